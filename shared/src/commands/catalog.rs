@@ -1,0 +1,185 @@
+//! What a command is, and the type-erased entry that transports call.
+
+use std::{collections::HashMap, sync::LazyLock};
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value, json, value::RawValue};
+
+use super::{Shape, conform::conform, reader::Reader, write};
+use crate::{
+    domain::{Code, Result, limits},
+    engine::{Caller, Engine, Step, Tx},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    Get,
+    Post,
+    Patch,
+    Delete,
+}
+
+impl Method {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Method::Get => "GET",
+            Method::Post => "POST",
+            Method::Patch => "PATCH",
+            Method::Delete => "DELETE",
+        }
+    }
+
+    pub fn has_body(self) -> bool {
+        matches!(self, Method::Post | Method::Patch)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Spec {
+    pub name: &'static str,
+    pub method: Method,
+    /// A segment in braces is the input field of that name.
+    pub path: &'static str,
+    /// The arguments of a typical CLI call.
+    pub example: &'static str,
+    pub admin_only: bool,
+    pub needs_transition_id: bool,
+    pub request_bytes: usize,
+}
+
+impl Spec {
+    pub const fn new(name: &'static str, method: Method, path: &'static str, example: &'static str) -> Self {
+        Self { name, method, path, example, admin_only: false, needs_transition_id: false, request_bytes: limits::REQUEST_BYTES }
+    }
+
+    pub const fn admin_only(self) -> Self {
+        Self { admin_only: true, ..self }
+    }
+
+    pub const fn needs_transition_id(self) -> Self {
+        Self { needs_transition_id: true, ..self }
+    }
+
+    pub const fn bulk(self) -> Self {
+        Self { request_bytes: limits::BULK_REQUEST_BYTES, ..self }
+    }
+
+    pub fn path_fields(&self) -> impl Iterator<Item = &'static str> {
+        self.path.split('/').filter_map(Self::field_in)
+    }
+
+    pub fn field_in(segment: &str) -> Option<&str> {
+        segment.strip_prefix('{')?.strip_suffix('}')
+    }
+}
+
+/// A command that only reads. The type is its input, and its doc comment is its help.
+pub trait Query: DeserializeOwned + JsonSchema + Send + 'static {
+    const SPEC: Spec;
+    type View: Serialize + JsonSchema;
+
+    fn read(self, reader: &Reader<'_>) -> impl Future<Output = Result<Self::View>> + Send;
+}
+
+/// A command that writes. `decide` stages its changes and may be run again after a lost race.
+pub trait Command: DeserializeOwned + Serialize + JsonSchema + Send + Sync + 'static {
+    const SPEC: Spec;
+    type Outcome: Outcome;
+
+    fn decide(&self, tx: &mut Tx<'_>) -> impl Future<Output = Step<Self::Outcome>> + Send;
+}
+
+/// What a command did, in the compact form that its receipt keeps.
+pub trait Outcome: Serialize + DeserializeOwned + Send + 'static {
+    type View: Serialize + JsonSchema;
+
+    /// Whether nothing was done, so that the `transition_id` is still free.
+    fn is_void(&self) -> bool {
+        false
+    }
+
+    fn show(self, reader: &Reader<'_>) -> impl Future<Output = Result<Self::View>> + Send;
+}
+
+pub type Reply<'a> = BoxFuture<'a, Result<Box<RawValue>>>;
+
+enum Handler {
+    Read(for<'a> fn(Value, &'a Reader<'a>) -> Reply<'a>),
+    Write(fn(Value) -> Result<Box<dyn write::Operation>>),
+}
+
+pub struct Entry {
+    pub spec: Spec,
+    handler: Handler,
+    input_schema: fn(&mut SchemaGenerator) -> Schema,
+    pub output_schema: fn(&mut SchemaGenerator) -> Schema,
+}
+
+pub(super) fn parse<Input: DeserializeOwned>(input: Value) -> Result<Input> {
+    serde_json::from_value(input).map_err(|error| Code::ValidationError.because(error.to_string()))
+}
+
+pub(super) fn raw(value: &impl Serialize) -> Box<RawValue> {
+    serde_json::value::to_raw_value(value).expect("every map in Chorus has text keys")
+}
+
+impl Entry {
+    pub(super) const fn read<Q: Query>() -> Self {
+        Self {
+            spec: Q::SPEC,
+            handler: Handler::Read(|input, reader| Box::pin(async move { Ok(raw(&parse::<Q>(input)?.read(reader).await?)) })),
+            input_schema: Q::json_schema,
+            output_schema: SchemaGenerator::subschema_for::<Q::View>,
+        }
+    }
+
+    pub(super) const fn write<C: Command>() -> Self {
+        Self {
+            spec: C::SPEC,
+            handler: Handler::Write(|input| Ok(Box::new(parse::<C>(input)?))),
+            input_schema: C::json_schema,
+            output_schema: SchemaGenerator::subschema_for::<<C::Outcome as Outcome>::View>,
+        }
+    }
+
+    pub fn writes(&self) -> bool {
+        matches!(self.handler, Handler::Write(_))
+    }
+
+    /// The JSON Schema of the whole input, with no references.
+    pub fn input_schema(&self) -> Value {
+        let mut generator = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
+        let mut schema = (self.input_schema)(&mut generator).to_value();
+        let mut required = schema["required"].as_array().cloned().unwrap_or_default();
+        if self.writes() {
+            schema["properties"][write::TRANSITION_ID] = json!({
+                "description": "Your name for this change. Sending it again returns the first result and does nothing more.",
+                "type": "string", "minLength": 1, "maxLength": limits::TRANSITION_ID_CHARS,
+            });
+            required.extend(self.spec.needs_transition_id.then(|| write::TRANSITION_ID.into()));
+        }
+        schema["required"] = required.into();
+        schema
+    }
+
+    /// Built on first use, so a function pays only for its own command.
+    pub fn shape(&self) -> &'static Shape {
+        static SHAPES: LazyLock<Mutex<HashMap<&str, &Shape>>> = LazyLock::new(Mutex::default);
+        SHAPES.lock().entry(self.spec.name).or_insert_with(|| Box::leak(Box::new(Shape::of(&self.input_schema()))))
+    }
+
+    /// The one way in, whatever the transport: access, then input, then the handler.
+    pub async fn call(&self, engine: &Engine, caller: &Caller, input: Map<String, Value>) -> Result<Box<RawValue>> {
+        if self.spec.admin_only {
+            caller.require_admin(&format!("call `{}`", self.spec.name))?;
+        }
+        let input = conform(self.shape(), input)?;
+        match self.handler {
+            Handler::Read(read) => read(input, &Reader::new(engine, caller)).await,
+            Handler::Write(prepare) => write::run(engine, caller, self.spec.name, input, prepare).await,
+        }
+    }
+}

@@ -1,0 +1,35 @@
+use crate::commands::prelude::*;
+
+/// Record the sandbox of a run that you hold, or take over one that an earlier attempt left.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct CreateCheckout {
+    run_id: RunId,
+    /// What it is. Required unless `reuse` is given.
+    kind: Option<CheckoutKind>,
+    /// A ready checkout of the same task.
+    reuse: Option<CheckoutId>,
+    #[serde(flatten)]
+    fields: CheckoutFields,
+}
+
+impl Command for CreateCheckout {
+    const SPEC: Spec = Spec::new("checkouts.create", Post, "/runs/{run_id}/checkouts", "$RUN --kind git_worktree --path /srv/work/login --state ready");
+    type Outcome = Checkout;
+
+    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Checkout> {
+        let (mut change, _) = tx.open_run(&self.run_id).await?;
+        let checkout = match (&self.reuse, self.kind) {
+            (Some(id), kind) => {
+                let checkout = tx.checkout(&change, id).await?;
+                if kind.is_some_and(|kind| kind != checkout.kind) {
+                    return Err(Error::invalid("kind", "differs from that of the checkout to reuse").into());
+                }
+                change.reuse_checkout(checkout, &self.fields)?
+            }
+            (None, Some(kind)) => change.add_checkout(kind, &self.fields)?,
+            (None, None) => return Err(Error::invalid("kind", "or `reuse` is required").into()),
+        };
+        tx.save(change);
+        Ok(checkout)
+    }
+}

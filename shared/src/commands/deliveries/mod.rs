@@ -1,0 +1,7 @@
+//! What runs hand in, and its review.
+
+pub mod create;
+pub mod get;
+pub mod list;
+pub mod review;
+pub mod update;

@@ -1,0 +1,20 @@
+use crate::commands::prelude::*;
+
+/// Approve someone else's delivery, or ask for changes.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ReviewDelivery {
+    delivery_id: DeliveryId,
+    #[serde(flatten)]
+    review: ReviewFields,
+}
+
+impl Command for ReviewDelivery {
+    const SPEC: Spec = Spec::new("deliveries.review", Post, "/deliveries/{delivery_id}/review", "$DELIVERY --decision approved --commit 4f2a9c1");
+    type Outcome = MayUnblock<SavedDelivery>;
+
+    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
+        let (mut change, attempt, number) = tx.open_delivery(&self.delivery_id).await?;
+        change.review_delivery(attempt, number, &self.review)?;
+        Ok(MayUnblock(SavedDelivery::save(tx, change, attempt, number)?))
+    }
+}

@@ -1,0 +1,34 @@
+use super::create::latest_for_same_pr;
+use crate::commands::prelude::*;
+
+/// Change a delivery, or record its checks, merge or dismissal.
+///
+/// Content is for the run's holder while the run lives. Any member of the ring may record the rest at any time.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct UpdateDelivery {
+    delivery_id: DeliveryId,
+    /// If given, the kind that it already has.
+    kind: Option<DeliveryKind>,
+    #[serde(flatten)]
+    fields: DeliveryFields,
+}
+
+impl Command for UpdateDelivery {
+    const SPEC: Spec = Spec::new(
+        "deliveries.update",
+        Patch,
+        "/deliveries/{delivery_id}",
+        r#"$DELIVERY --checks '{"name": "ci", "status": "passed"}'"#,
+    );
+    type Outcome = MayUnblock<SavedDelivery>;
+
+    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
+        let (mut change, attempt, number) = tx.open_delivery(&self.delivery_id).await?;
+        if self.fields.needs_the_lease() {
+            tx.fence(&change, attempt).await?;
+        }
+        let same_pr = latest_for_same_pr(tx, &change, &self.fields).await?;
+        change.update_delivery(attempt, number, self.kind, &self.fields, same_pr.as_ref())?;
+        Ok(MayUnblock(SavedDelivery::save(tx, change, attempt, number)?))
+    }
+}

@@ -1,0 +1,20 @@
+use crate::commands::prelude::*;
+
+/// Create a role for identities to fill.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct CreateRole {
+    /// What it is called.
+    name: Name,
+}
+
+impl Command for CreateRole {
+    const SPEC: Spec = Spec::new("roles.create", Post, "/roles", "--name reviewer").admin_only();
+    type Outcome = Role;
+
+    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Role> {
+        tx.require_unused("a role", &self.name, keys::role(&self.name)).await?;
+        let role = Role { name: self.name.clone(), created_at: tx.engine.now() };
+        tx.put(&role);
+        Ok(role)
+    }
+}

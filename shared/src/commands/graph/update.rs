@@ -1,0 +1,23 @@
+use crate::commands::prelude::*;
+
+/// Record the new state of something outside Chorus that a task waits on.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct UpdateDependency {
+    task_id: TaskId,
+    dependency_id: DependencyId,
+    /// `completed`, `merged`, `resolved`, `satisfied`, `done` and `approved` satisfy the edge; any other state doesn't.
+    state: Label,
+}
+
+impl Command for UpdateDependency {
+    const SPEC: Spec =
+        Spec::new("tasks.dependencies.update", Patch, "/tasks/{task_id}/dependencies/{dependency_id}", "$TASK $DEPENDENCY --state merged");
+    type Outcome = SavedEdge;
+
+    async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedEdge> {
+        let mut change = tx.open(&self.task_id).await?;
+        let dependency = change.observe_external(&self.dependency_id, &self.state)?;
+        tx.revise_graph(&mut change).await?;
+        Ok(SavedEdge { task: SavedTask::save(tx, change), dependency })
+    }
+}

@@ -1,0 +1,95 @@
+//! The catalog. A command is declared once, in a file of its own; its route, RPC method, CLI verb,
+//! OpenAPI operation, reference entry and Lambda function all derive from that.
+
+mod catalog;
+mod checkouts;
+mod conform;
+mod deliveries;
+mod directory;
+mod graph;
+mod runs;
+mod tasks;
+mod paging;
+mod reader;
+mod shape;
+mod views;
+mod write;
+
+pub use catalog::{Entry, Method, Spec};
+pub use shape::{Field, Shape};
+
+pub static CATALOG: &[Entry] = &[
+    Entry::write::<tasks::create::CreateTask>(),
+    Entry::read::<tasks::get::GetTask>(),
+    Entry::read::<tasks::list::ListTasks>(),
+    Entry::write::<tasks::update::UpdateTask>(),
+    Entry::write::<tasks::claim::ClaimTask>(),
+    Entry::write::<tasks::claim_next::ClaimNext>(),
+    Entry::write::<tasks::heartbeat::HeartbeatTask>(),
+    Entry::write::<tasks::release::ReleaseTask>(),
+    Entry::write::<tasks::cancel::CancelTask>(),
+    Entry::write::<tasks::retry::RetryTask>(),
+    Entry::write::<tasks::reopen::ReopenTask>(),
+    Entry::write::<tasks::archive::ArchiveTask>(),
+    Entry::write::<tasks::comment::CommentOnTask>(),
+    Entry::read::<tasks::list_comments::ListComments>(),
+    Entry::read::<tasks::context::GetContext>(),
+    Entry::read::<tasks::explain::ExplainTask>(),
+    Entry::read::<tasks::list_events::ListEvents>(),
+    Entry::write::<runs::progress::ProgressRun>(),
+    Entry::write::<runs::heartbeat::HeartbeatRun>(),
+    Entry::write::<runs::submit::SubmitRun>(),
+    Entry::write::<runs::terminate::TerminateRun>(),
+    Entry::read::<runs::get::GetRun>(),
+    Entry::read::<runs::list::ListRuns>(),
+    Entry::write::<deliveries::create::CreateDelivery>(),
+    Entry::read::<deliveries::get::GetDelivery>(),
+    Entry::read::<deliveries::list::ListDeliveries>(),
+    Entry::write::<deliveries::update::UpdateDelivery>(),
+    Entry::write::<deliveries::review::ReviewDelivery>(),
+    Entry::write::<checkouts::create::CreateCheckout>(),
+    Entry::read::<checkouts::get::GetCheckout>(),
+    Entry::read::<checkouts::list::ListCheckouts>(),
+    Entry::write::<checkouts::update::UpdateCheckout>(),
+    Entry::write::<graph::add::AddDependency>(),
+    Entry::write::<graph::update::UpdateDependency>(),
+    Entry::write::<graph::remove::RemoveDependency>(),
+    Entry::read::<graph::get::GetGraph>(),
+    Entry::read::<graph::ring::GetRingGraph>(),
+    Entry::write::<graph::apply_plan::ApplyPlan>(),
+    Entry::read::<directory::whoami::WhoAmI>(),
+    Entry::write::<directory::create_identity::CreateIdentity>(),
+    Entry::read::<directory::list_identities::ListIdentities>(),
+    Entry::write::<directory::update_identity::UpdateIdentity>(),
+    Entry::write::<directory::create_key::CreateKey>(),
+    Entry::read::<directory::list_keys::ListKeys>(),
+    Entry::write::<directory::revoke_key::RevokeKey>(),
+    Entry::write::<directory::create_ring::CreateRing>(),
+    Entry::read::<directory::list_rings::ListRings>(),
+    Entry::write::<directory::update_ring::UpdateRing>(),
+    Entry::read::<directory::ring_status::GetRingStatus>(),
+    Entry::write::<directory::create_role::CreateRole>(),
+    Entry::read::<directory::list_roles::ListRoles>(),
+];
+
+pub fn find(name: &str) -> Option<&'static Entry> {
+    CATALOG.iter().find(|entry| entry.spec.name == name)
+}
+
+/// What nearly every command's file needs.
+mod prelude {
+    pub use schemars::JsonSchema;
+    pub use serde::{Deserialize, Serialize};
+
+    pub use super::{
+        catalog::{Command, Method::*, Outcome, Query, Spec},
+        paging::{PageEnd, Paging, Source},
+        reader::Reader,
+        views::*,
+    };
+    pub use crate::{
+        domain::{rules::*, *},
+        engine::{Step, Tx},
+        store::{Index, keys, ranges},
+    };
+}

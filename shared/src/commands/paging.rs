@@ -1,0 +1,151 @@
+//! Pages and cursors. A cursor is a place in an order that no change disturbs, so paging sees each row once.
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    domain::{Error, Label, Result, limits},
+    store::{Hint, Index, Range, Row, Store},
+};
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Paging {
+    /// How many to return. Default 20.
+    #[schemars(range(min = 1, max = limits::PAGE_ROWS))]
+    limit: Option<usize>,
+    /// The `cursor` of the page before.
+    after: Option<Label>,
+    /// List from the end: newest first, or names from z to a.
+    reverse: Option<bool>,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct PageEnd {
+    /// Pass it as `after` for the next page. Null at the end.
+    cursor: Option<String>,
+    /// Whether to ask again. A filter that few rows match can give an empty page that has more.
+    has_more: bool,
+}
+
+pub enum Source {
+    Table(Range),
+    Index(Index, Range),
+    /// Entries in any order, for a set that is small enough to know whole.
+    Known(Vec<Hint>),
+}
+
+/// A row's sort key, and how many of its items have been given out.
+type Place = (String, usize);
+
+impl Paging {
+    fn limit(&self) -> usize {
+        self.limit.unwrap_or(limits::DEFAULT_PAGE_ROWS)
+    }
+
+    fn is_reversed(&self) -> bool {
+        self.reverse == Some(true)
+    }
+
+    fn start(&self, list: &str) -> Result<Option<Place>> {
+        let decode = |Label(cursor): &Label| {
+            let (of, sort, given): (String, String, usize) = serde_json::from_slice(&URL_SAFE_NO_PAD.decode(cursor).ok()?).ok()?;
+            (of == list && !sort.is_empty() && sort.bytes().all(|byte| byte.is_ascii_graphic())).then_some((sort, given))
+        };
+        let refusal = || Error::invalid("after", format!("is not a cursor from a list of {list}"));
+        self.after.as_ref().map(|cursor| decode(cursor).ok_or_else(refusal)).transpose()
+    }
+
+    fn resume_at(list: &str, (sort, given): Place) -> PageEnd {
+        PageEnd { cursor: Some(URL_SAFE_NO_PAD.encode(crate::domain::to_json(&(list, sort, given)))), has_more: true }
+    }
+
+    /// A page of the numbers `1..=count`, of at most `most`.
+    pub fn numbers(&self, list: &str, count: u32, most: usize) -> Result<(Vec<u32>, PageEnd)> {
+        let last = self.start(list)?.map(|(_, number)| u32::try_from(number).unwrap_or(u32::MAX));
+        let size = self.limit().min(most);
+        let mut numbers: Vec<_> = if self.is_reversed() {
+            (1..=last.map_or(count, |last| last.saturating_sub(1).min(count))).rev().take(size + 1).collect()
+        } else {
+            (last.unwrap_or(0).saturating_add(1)..=count).take(size + 1).collect()
+        };
+        if numbers.len() <= size {
+            return Ok((numbers, PageEnd::default()));
+        }
+        numbers.pop();
+        let end = Self::resume_at(list, ("#".into(), numbers[size - 1] as usize));
+        Ok((numbers, end))
+    }
+
+    /// A page of whatever `items` makes of each row: nothing, for one that a filter drops.
+    pub async fn scan<Item, Items: IntoIterator<Item = Item>>(
+        &self,
+        store: &Store,
+        list: &str,
+        source: Source,
+        items: impl Fn(&Row) -> Result<Items> + Sync,
+    ) -> Result<(Vec<Item>, PageEnd)> {
+        let start = self.start(list)?;
+        let mut window = Range::all("").reversed_if(self.is_reversed()).first(self.limit() + 2);
+        if let Some((sort, _)) = &start {
+            *(if window.descending { &mut window.to } else { &mut window.from }) = sort.clone();
+        }
+
+        let (mut page, mut last_given, mut scanned) = (Vec::new(), None, 0);
+        loop {
+            let rows = source.read(store, &window).await?;
+            for (sort, row) in &rows {
+                let mut found: Vec<_> = row.as_ref().map(&items).transpose()?.into_iter().flatten().collect();
+                if window.descending {
+                    found.reverse();
+                }
+                let given = start.as_ref().filter(|(start, _)| start == sort).map_or(0, |(_, given)| *given);
+                for (position, item) in found.into_iter().enumerate().skip(given) {
+                    if let Some(last) = last_given.take_if(|_| page.len() == self.limit()) {
+                        return Ok((page, Self::resume_at(list, last)));
+                    }
+                    page.push(item);
+                    last_given = Some((sort.clone(), position + 1));
+                }
+            }
+            scanned += rows.len();
+            let Some((last, _)) = rows.last().filter(|_| rows.len() == window.limit) else { return Ok((page, PageEnd::default())) };
+            if scanned >= limits::PAGE_SCANNED_ROWS {
+                return Ok((page, Self::resume_at(list, (last.clone(), u16::MAX.into()))));
+            }
+            window = window.after(last).first(2 * limits::PAGE_ROWS);
+        }
+    }
+
+    /// A page of records that need no filter.
+    pub async fn records<R: serde::de::DeserializeOwned>(&self, store: &Store, list: &str, source: Source) -> Result<(Vec<R>, PageEnd)> {
+        self.scan(store, list, source, |row| row.decode().map(Some)).await
+    }
+}
+
+impl Source {
+    /// Each entry inside `window`, with its row if that still exists.
+    async fn read(&self, store: &Store, window: &Range) -> Result<Vec<(String, Option<Row>)>> {
+        let narrowed = |range: &Range| Range {
+            partition: range.partition.clone(),
+            from: range.from.clone().max(window.from.clone()),
+            to: range.to.clone().min(window.to.clone()),
+            ..*window
+        };
+        let hints = match self {
+            Source::Table(range) => {
+                return Ok(store.query_rows(&narrowed(range)).await?.into_iter().map(|row| (row.key.sort.clone(), Some(row))).collect());
+            }
+            Source::Index(index, range) => store.seek(*index, &narrowed(range)).await?,
+            Source::Known(hints) => {
+                let mut inside: Vec<_> = hints.iter().filter(|hint| (&window.from..=&window.to).contains(&&hint.sort)).cloned().collect();
+                inside.sort_by(|a, b| if window.descending { b.sort.cmp(&a.sort) } else { a.sort.cmp(&b.sort) });
+                inside.dedup();
+                inside.truncate(window.limit);
+                inside
+            }
+        };
+        let mut rows = store.rows(hints.iter().map(|hint| hint.key.clone()).collect()).await?;
+        Ok(hints.into_iter().map(|hint| (hint.sort, rows.remove(&hint.key))).collect())
+    }
+}

@@ -1,0 +1,8 @@
+//! What a run's holder reports, and reading runs.
+
+pub mod get;
+pub mod heartbeat;
+pub mod list;
+pub mod progress;
+pub mod submit;
+pub mod terminate;

@@ -1,0 +1,23 @@
+use crate::commands::prelude::*;
+
+/// Hand a run over to CI and review, and walk away.
+///
+/// The run no longer expires. The server completes it once its deliveries are ready and the gate is met,
+/// or starts the task again if a check fails or changes are requested.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct SubmitRun {
+    run_id: RunId,
+    /// What was done. It becomes the report of a run that has no primary delivery.
+    summary: Option<Prose>,
+}
+
+impl Command for SubmitRun {
+    const SPEC: Spec = Spec::new("runs.submit", Post, "/runs/{run_id}/submit", r#"$RUN --summary "Ready for review""#).needs_transition_id();
+    type Outcome = MayUnblock<TaskAndRun>;
+
+    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
+        let (mut change, attempt) = tx.open_run(&self.run_id).await?;
+        change.submit(self.summary.as_ref())?;
+        Ok(MayUnblock(TaskAndRun::save(tx, change, Some(attempt))))
+    }
+}

@@ -1,0 +1,18 @@
+use crate::commands::prelude::*;
+
+/// Put an unclaimed task away. It counts as ended for its dependents.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ArchiveTask {
+    task_id: TaskId,
+}
+
+impl Command for ArchiveTask {
+    const SPEC: Spec = Spec::new("tasks.archive", Post, "/tasks/{task_id}/archive", "$TASK");
+    type Outcome = MayUnblock<SavedTask>;
+
+    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
+        let mut change = tx.open(&self.task_id).await?;
+        change.archive()?;
+        Ok(MayUnblock(SavedTask::save(tx, change)))
+    }
+}

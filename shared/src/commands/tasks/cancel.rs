@@ -1,0 +1,21 @@
+use crate::commands::prelude::*;
+
+/// Cancel a task, and its run if it has one.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct CancelTask {
+    task_id: TaskId,
+    /// Why. The worker is told at its next call.
+    reason: Option<Prose>,
+}
+
+impl Command for CancelTask {
+    const SPEC: Spec = Spec::new("tasks.cancel", Post, "/tasks/{task_id}/cancel", r#"$TASK --reason "no longer needed""#).needs_transition_id();
+    type Outcome = MayUnblock<TaskAndRun>;
+
+    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
+        let mut change = tx.open(&self.task_id).await?;
+        let attempt = change.task.run.as_ref().map(|run| run.attempt);
+        change.cancel(self.reason.as_ref())?;
+        Ok(MayUnblock(TaskAndRun::save(tx, change, attempt)))
+    }
+}

@@ -1,0 +1,16 @@
+use crate::commands::prelude::*;
+
+/// Show what a worker should know: earlier attempts, review feedback, blockers' results and comments.
+#[derive(Deserialize, JsonSchema)]
+pub struct GetContext {
+    task_id: TaskId,
+}
+
+impl Query for GetContext {
+    const SPEC: Spec = Spec::new("tasks.context", Get, "/tasks/{task_id}/context", "$TASK");
+    type View = Context;
+
+    async fn read(self, reader: &Reader<'_>) -> Result<Context> {
+        Context::read(reader, &reader.task(&self.task_id).await?).await
+    }
+}

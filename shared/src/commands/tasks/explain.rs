@@ -1,0 +1,51 @@
+use crate::commands::prelude::*;
+
+/// Say why a task is not being picked up.
+#[derive(Deserialize, JsonSchema)]
+pub struct ExplainTask {
+    task_id: TaskId,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Explanation {
+    /// True when nothing stands in the way.
+    claimable: bool,
+    reasons: Vec<Obstacle>,
+}
+
+const NAMED_ROOTS: usize = 100;
+
+impl Query for ExplainTask {
+    const SPEC: Spec = Spec::new("tasks.explain", Get, "/tasks/{task_id}/explain", "$TASK");
+    type View = Explanation;
+
+    async fn read(self, reader: &Reader<'_>) -> Result<Explanation> {
+        let Change { task, now, .. } = reader.task(&self.task_id).await?;
+        let mut reasons = task.obstacles(&*reader.ring(&task.ring).await?, &reader.caller.name, now);
+        if let Some(run) = task.run.as_ref().filter(|run| run.is_submitted()) {
+            reasons.extend(completion_gaps(&task, run).into_iter().map(|gap| ObstacleCode::Submitted.because(gap.message)));
+        }
+        if let Some(time) = task.retry_at.filter(|time| *time > now) {
+            let message = format!("`claim_next` passes it over until {time}; `chorus tasks retry {}` ends the wait", task.id);
+            reasons.push(ObstacleCode::RetryDelay.because(message));
+        }
+        if task.run.is_none() && !task.is_terminal() && (task.assignee.is_some() || !task.capabilities.is_empty()) {
+            reasons.extend(task.staffing_obstacles(&reader.engine.store.query(&ranges::identities()).await?));
+        }
+
+        let mut walk = Walk::from([task]);
+        walk.follow_waits(reader).await?;
+        let roots: Vec<_> = walk.roots().iter().take(NAMED_ROOTS).map(root_obstacle).collect();
+        if !roots.is_empty() {
+            reasons.retain(|reason| reason.code != ObstacleCode::Blocked);
+            reasons.extend(roots);
+        }
+        Ok(Explanation { claimable: reasons.is_empty(), reasons })
+    }
+}
+
+fn root_obstacle(root: &Root<'_>) -> Obstacle {
+    let (state, command) = root.advice();
+    let task = root.blocker.unwrap_or(root.waiter);
+    ObstacleCode::Blocked.because(format!("at the root, {} ({}) is {state}; try `{command}`", task.id, excerpt(&task.title.0)))
+}

@@ -1,0 +1,16 @@
+use crate::commands::prelude::*;
+
+/// Show a task.
+#[derive(Deserialize, JsonSchema)]
+pub struct GetTask {
+    task_id: TaskId,
+}
+
+impl Query for GetTask {
+    const SPEC: Spec = Spec::new("tasks.get", Get, "/tasks/{task_id}", "$TASK");
+    type View = TaskView;
+
+    async fn read(self, reader: &Reader<'_>) -> Result<TaskView> {
+        SavedTask(reader.task(&self.task_id).await?.task).show(reader).await
+    }
+}

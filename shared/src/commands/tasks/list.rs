@@ -1,0 +1,65 @@
+use futures_util::future::try_join;
+
+use crate::store::Hint;
+use crate::commands::prelude::*;
+
+/// List a ring's tasks, oldest first.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListTasks {
+    /// The ring to list.
+    ring: Name,
+    /// Only tasks in this state.
+    state: Option<TaskState>,
+    /// Only tasks in this execution state.
+    execution_state: Option<ExecutionState>,
+    /// Only tasks assigned to this identity.
+    assignee: Option<Name>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct TaskPage {
+    tasks: Vec<TaskView>,
+    #[serde(flatten)]
+    end: PageEnd,
+}
+
+impl Query for ListTasks {
+    const SPEC: Spec = Spec::new("tasks.list", Get, "/tasks", "--ring dev --state ready");
+    type View = TaskPage;
+
+    async fn read(self, reader: &Reader<'_>) -> Result<TaskPage> {
+        reader.ring(&self.ring).await?;
+        let source = self.narrowest_source(reader).await?;
+        let view = |row: &crate::store::Row| {
+            let task = reader.current(row.decode()?).task;
+            Ok(self.admits(&task).then(|| TaskView::listed(&task)))
+        };
+        let (tasks, end) = self.paging.scan(&reader.engine.store, "tasks", source, view).await?;
+        Ok(TaskPage { tasks, end })
+    }
+}
+
+impl ListTasks {
+    fn admits(&self, task: &Task) -> bool {
+        self.state.is_none_or(|state| state == task.state())
+            && self.execution_state.is_none_or(|state| state == task.execution_state())
+            && (self.assignee.is_none() || self.assignee == task.assignee)
+    }
+
+    async fn narrowest_source(&self, reader: &Reader<'_>) -> Result<Source> {
+        let (ring, store) = (&self.ring, &reader.engine.store);
+        Ok(match (self.execution_state, self.state) {
+            (Some(ExecutionState::InFlight), _) => {
+                let (leased, submitted) = (ranges::leased(ring), ranges::submitted(ring));
+                let (leased, submitted) = try_join(store.seek(Index::Work, &leased), store.seek(Index::Work, &submitted)).await?;
+                let by_age = |hint: Hint| Hint { sort: keys::task_of(&hint.key).suffix().to_owned(), ..hint };
+                Source::Known(leased.into_iter().chain(submitted).map(by_age).collect())
+            }
+            (Some(ExecutionState::Degraded), _) => Source::Index(Index::Work, ranges::held(ring)),
+            (_, Some(TaskState::Done) | None) => Source::Index(Index::Feed, ranges::tasks(ring)),
+            (_, Some(state)) => Source::Index(Index::Status, ranges::tasks_in(ring, state)),
+        })
+    }
+}

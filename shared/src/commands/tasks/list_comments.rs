@@ -1,0 +1,38 @@
+use crate::commands::prelude::*;
+
+/// List a task's comments, oldest first.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListComments {
+    task_id: TaskId,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct CommentPage {
+    comments: Vec<CommentView>,
+    #[serde(flatten)]
+    end: PageEnd,
+}
+
+impl Query for ListComments {
+    const SPEC: Spec = Spec::new("tasks.comments.list", Get, "/tasks/{task_id}/comments", "$TASK");
+    type View = CommentPage;
+
+    async fn read(self, reader: &Reader<'_>) -> Result<CommentPage> {
+        let count = reader.task(&self.task_id).await?.task.comments;
+        let (numbers, _) = self.paging.numbers("comments", count, limits::PAGE_ROWS)?;
+        let keys = numbers.iter().map(|number| keys::comment(&self.task_id, *number));
+        let mut comments: Vec<Comment> = reader.engine.store.get_many(keys.collect()).await?;
+
+        // A comment can't be read by itself, so the page ends early sooner than leave a text out.
+        let mut bytes = 0;
+        comments.retain(|comment| {
+            bytes += comment.text.bytes();
+            bytes <= limits::PAGE_TEXT_BYTES
+        });
+        let (_, end) = self.paging.numbers("comments", count, comments.len().max(1))?;
+        let comments = reader.render(|texts| comments.iter().map(|comment| CommentView::new(comment, texts)).collect()).await?;
+        Ok(CommentPage { comments, end })
+    }
+}

@@ -1,0 +1,18 @@
+use crate::commands::prelude::*;
+
+/// Lift a task's hold, and clear its failure count and back-off.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct RetryTask {
+    task_id: TaskId,
+}
+
+impl Command for RetryTask {
+    const SPEC: Spec = Spec::new("tasks.retry", Post, "/tasks/{task_id}/retry", "$TASK");
+    type Outcome = SavedTask;
+
+    async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedTask> {
+        let mut change = tx.open(&self.task_id).await?;
+        change.retry()?;
+        Ok(SavedTask::save(tx, change))
+    }
+}

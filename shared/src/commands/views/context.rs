@@ -1,0 +1,143 @@
+//! What a worker should know before it starts: newest first, and of bounded size.
+
+use futures_util::future::try_join3;
+
+use crate::commands::{prelude::*, reader::Texts};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Context {
+    /// Earlier attempts, with their notes, summaries, deliveries and review feedback.
+    attempts: Vec<EarlierAttempt>,
+    /// What each blocker came to.
+    blockers: Vec<BlockerResult>,
+    comments: Vec<CommentView>,
+    /// Checkouts that earlier attempts left for reuse.
+    checkouts: Vec<CheckoutView>,
+    omitted: Omitted,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct EarlierAttempt {
+    #[serde(flatten)]
+    run: RunView,
+    deliveries: Vec<DeliveryView>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct BlockerResult {
+    task_id: TaskId,
+    title: Title,
+    state: TaskState,
+    summary: Option<String>,
+    delivery_id: Option<DeliveryId>,
+    delivery_state: Option<DeliveryState>,
+    repo: Option<String>,
+    branch: Option<Label>,
+    head: Option<Label>,
+    pr: Option<PullRequest>,
+    artifact_refs: Vec<Location>,
+}
+
+/// How much didn't fit. `runs.list`, `deliveries.get` and `tasks.comments.list` have it.
+#[derive(Serialize, JsonSchema)]
+struct Omitted {
+    attempts: usize,
+    comments: usize,
+    /// Each is replaced by a line that gives its size.
+    long_texts: usize,
+}
+
+/// A blocker's artifacts beyond these are on its delivery.
+const ARTIFACTS_PER_BLOCKER: usize = 5;
+
+impl Context {
+    pub async fn read(reader: &Reader<'_>, change: &Change) -> Result<Self> {
+        let task = &change.task;
+        let ended = task.attempts - u32::from(task.run.is_some());
+        let attempts: Vec<_> = (1..=ended).rev().take(limits::CONTEXT_ATTEMPTS).collect();
+        let comments = (1..=task.comments).rev().take(limits::CONTEXT_COMMENTS).map(|number| keys::comment(&task.id, number));
+        let (runs, blockers, comments) = try_join3(
+            reader.runs(change, &attempts),
+            blockers_with_results(reader, task),
+            reader.engine.store.get_many::<Comment>(comments.collect()),
+        )
+        .await?;
+
+        reader
+            .render(|texts| {
+                let attempts = while_they_fit(texts, &runs, json_bytes, |run, texts| EarlierAttempt::new(&task.id, run, texts));
+                let comments = while_they_fit(texts, &comments, |comment| comment.text.bytes(), CommentView::new);
+                texts.budget = limits::CONTEXT_SECTION_BYTES;
+                Self {
+                    blockers: blockers.iter().map(|(blocker, run)| BlockerResult::new(blocker, run.as_ref(), texts)).collect(),
+                    checkouts: task.checkouts.iter().cloned().map(Into::into).collect(),
+                    omitted: Omitted {
+                        attempts: ended as usize - attempts.len(),
+                        comments: task.comments as usize - comments.len(),
+                        long_texts: texts.left_out,
+                    },
+                    attempts,
+                    comments,
+                }
+            })
+            .await
+    }
+}
+
+/// The first record, and those after it while their sizes and their long texts each stay inside a section.
+fn while_they_fit<Record, View>(
+    texts: &mut Texts<'_>,
+    records: &[Record],
+    size: impl Fn(&Record) -> usize,
+    view: impl Fn(&Record, &mut Texts<'_>) -> View,
+) -> Vec<View> {
+    texts.budget = limits::CONTEXT_SECTION_BYTES;
+    let mut total = 0;
+    let fitting = records.iter().take_while(|record| {
+        total += size(record);
+        total <= limits::CONTEXT_SECTION_BYTES
+    });
+    records.iter().take(fitting.count().max(1)).map(|record| view(record, texts)).collect()
+}
+
+async fn blockers_with_results(reader: &Reader<'_>, task: &Task) -> Result<Vec<(Task, Option<Run>)>> {
+    let mut blockers = reader.tasks(task.blockers().map(keys::task).collect()).await?;
+    blockers.sort_by_key(|blocker| std::cmp::Reverse(blocker.completed_at));
+    let completed = blockers.iter().filter(|blocker| blocker.completed_at.is_some());
+    let runs: Vec<EndedRun> = reader.engine.store.get_many(completed.map(|blocker| keys::ended_run(&blocker.id, blocker.attempts)).collect()).await?;
+    let with_run = |blocker: Task| {
+        let run = runs.iter().find(|ended| ended.task == blocker.id).map(|ended| ended.run.clone());
+        (blocker, run)
+    };
+    Ok(blockers.into_iter().map(with_run).collect())
+}
+
+impl EarlierAttempt {
+    fn new(task: &TaskId, run: &Run, texts: &mut Texts<'_>) -> Self {
+        // Deliveries first: review feedback is what the next attempt can least do without.
+        let deliveries = run.deliveries.iter().map(|delivery| DeliveryView::new(task, run, delivery, texts)).collect();
+        Self { deliveries, run: RunView::new(task, run, texts) }
+    }
+}
+
+impl BlockerResult {
+    fn new(blocker: &Task, run: Option<&Run>, texts: &mut Texts<'_>) -> Self {
+        let delivery = run.and_then(Run::primary_delivery);
+        let pr = delivery.and_then(|delivery| delivery.pr.clone());
+        let summary = run.and_then(|run| run.summary.as_ref()).or(delivery.and_then(|delivery| delivery.summary.as_ref()));
+        let pr_repo = || pr.as_ref()?.repo.as_ref().map(|repo| repo.0.clone());
+        Self {
+            task_id: blocker.id.clone(),
+            title: blocker.title.clone(),
+            state: blocker.state(),
+            summary: summary.map(|summary| texts.show(&blocker.id, summary)),
+            delivery_id: delivery.map(|delivery| DeliveryId::of(&blocker.id, blocker.attempts, delivery.number)),
+            delivery_state: delivery.map(|delivery| delivery.state),
+            repo: blocker.base_repo.as_ref().map(|repo| repo.0.clone()).or_else(pr_repo),
+            branch: delivery.and_then(Delivery::branch).cloned(),
+            head: delivery.and_then(Delivery::head).cloned(),
+            artifact_refs: delivery.iter().flat_map(|delivery| &delivery.artifact_refs).take(ARTIFACTS_PER_BLOCKER).cloned().collect(),
+            pr,
+        }
+    }
+}

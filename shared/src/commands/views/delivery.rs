@@ -1,0 +1,109 @@
+use std::collections::BTreeSet;
+
+use crate::commands::{prelude::*, reader::Texts};
+
+/// What a run hands in.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Delivery")]
+pub struct DeliveryView {
+    id: DeliveryId,
+    run_id: RunId,
+    task_id: TaskId,
+    kind: DeliveryKind,
+    state: DeliveryState,
+    is_primary: bool,
+    required_for_completion: bool,
+    summary: Option<String>,
+    pr: Option<PullRequest>,
+    branch: Option<Label>,
+    commits: Vec<Label>,
+    head: Option<Label>,
+    checks: Vec<Check>,
+    /// Newest first.
+    reviews: Vec<ReviewView>,
+    artifact_refs: Vec<Location>,
+    /// Those who can't approve it, or meet a gate by merging it.
+    authors: BTreeSet<Name>,
+    merged_by: Option<Name>,
+    created_at: Time,
+    updated_at: Time,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Review")]
+struct ReviewView {
+    reviewer: Name,
+    decision: ReviewDecision,
+    text: Option<String>,
+    commit: Option<Label>,
+    /// False once the delivery has changed.
+    is_current: bool,
+    at: Time,
+}
+
+impl DeliveryView {
+    pub fn new(task: &TaskId, run: &Run, delivery: &Delivery, texts: &mut Texts<'_>) -> Self {
+        let revision = delivery.revision();
+        let reviews = delivery.reviews.iter().rev().map(|review| ReviewView {
+            reviewer: review.reviewer.clone(),
+            decision: review.decision,
+            text: texts.show_some(task, &review.text),
+            commit: review.commit.clone(),
+            is_current: review.revision == revision,
+            at: review.at,
+        });
+        Self {
+            id: DeliveryId::of(task, run.attempt, delivery.number),
+            run_id: RunId::of(task, run.attempt),
+            task_id: task.clone(),
+            kind: delivery.kind,
+            state: delivery.state,
+            is_primary: run.primary == Some(delivery.number),
+            required_for_completion: delivery.required,
+            reviews: reviews.collect(),
+            summary: texts.show_some(task, &delivery.summary),
+            pr: delivery.pr.clone(),
+            branch: delivery.branch().cloned(),
+            commits: delivery.commits.clone(),
+            head: delivery.head().cloned(),
+            checks: delivery.checks.clone(),
+            artifact_refs: delivery.artifact_refs.clone(),
+            authors: delivery.authors.clone(),
+            merged_by: delivery.merged_by.clone(),
+            created_at: delivery.created_at,
+            updated_at: delivery.updated_at.unwrap_or(delivery.created_at),
+        }
+    }
+}
+
+/// A delivery as a command left it.
+#[derive(Serialize, Deserialize)]
+pub struct SavedDelivery {
+    task: TaskId,
+    /// Holding only that delivery.
+    run: Run,
+}
+
+impl SavedDelivery {
+    pub fn of(task: TaskId, mut run: Run, number: u32) -> Self {
+        run.deliveries.retain(|delivery| delivery.number == number);
+        run.notes.clear();
+        Self { task, run }
+    }
+
+    /// Also ends a submitted run that the change has decided.
+    pub fn save(tx: &mut Tx<'_>, mut change: Change, attempt: u32, number: u32) -> Result<Self> {
+        change.settle_submission();
+        let run = change.run(attempt).cloned().ok_or_else(|| RunId::of(&change.task.id, attempt).not_found())?;
+        Ok(Self::of(tx.save(change).0.id, run, number))
+    }
+}
+
+impl Outcome for SavedDelivery {
+    type View = DeliveryView;
+
+    async fn show(self, reader: &Reader<'_>) -> Result<DeliveryView> {
+        let delivery = self.run.deliveries.first().ok_or_else(|| Code::Internal.because("a saved delivery is missing"))?;
+        reader.render(|texts| DeliveryView::new(&self.task, &self.run, delivery, texts)).await
+    }
+}

@@ -1,0 +1,56 @@
+//! Entities as callers see them, and the outcomes that several commands share.
+//!
+//! These are apart from the stored records, so that either can change without the other.
+
+mod checkout;
+mod context;
+mod delivery;
+mod dependency;
+mod graph;
+mod run;
+mod task;
+
+pub use checkout::*;
+pub use context::*;
+pub use delivery::*;
+pub use dependency::*;
+pub use graph::*;
+pub use run::*;
+pub use task::*;
+
+/// An outcome that is shown just as it is stored.
+macro_rules! shown_as_stored {
+    ($($outcome:ty),+) => {$(
+        impl Outcome for $outcome {
+            type View = Self;
+
+            async fn show(self, _: &Reader<'_>) -> Result<Self> {
+                Ok(self)
+            }
+        }
+    )+};
+}
+
+use super::prelude::*;
+shown_as_stored!(Identity, Ring, Role, ApiKey);
+
+/// A result, with the dependents that it has made ready.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "{View}WithUnblocked")]
+pub struct WithUnblocked<View> {
+    #[serde(flatten)]
+    view: View,
+    unblocked: Vec<TaskId>,
+}
+
+/// The outcome of a command that can end a blocker.
+#[derive(Serialize, Deserialize)]
+pub struct MayUnblock<Inner>(pub Inner);
+
+impl<Inner: Outcome> Outcome for MayUnblock<Inner> {
+    type View = WithUnblocked<Inner::View>;
+
+    async fn show(self, reader: &Reader<'_>) -> Result<Self::View> {
+        Ok(WithUnblocked { view: self.0.show(reader).await?, unblocked: reader.unblocked() })
+    }
+}

@@ -1,0 +1,163 @@
+use futures_util::future::try_join;
+
+use crate::commands::{prelude::*, reader::Texts};
+
+/// One attempt at a task.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Run")]
+pub struct RunView {
+    id: RunId,
+    task_id: TaskId,
+    attempt_number: u32,
+    state: RunState,
+    claimed_by_identity: Name,
+    executor_kind: String,
+    claim_lock: ClaimLock,
+    /// Null while the run is submitted.
+    claim_expires_at: Option<Time>,
+    lease_seconds: u32,
+    heartbeat_at: Option<Time>,
+    primary_delivery: Option<DeliveryId>,
+    summary: Option<String>,
+    termination_reason: Option<String>,
+    /// The last ten, newest first.
+    notes: Vec<NoteView>,
+    started_at: Time,
+    submitted_at: Option<Time>,
+    ended_at: Option<Time>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Note")]
+struct NoteView {
+    text: String,
+    at: Time,
+}
+
+impl RunView {
+    pub fn new(task: &TaskId, run: &Run, texts: &mut Texts<'_>) -> Self {
+        Self {
+            id: RunId::of(task, run.attempt),
+            task_id: task.clone(),
+            attempt_number: run.attempt,
+            state: run.state,
+            claimed_by_identity: run.claimant.clone(),
+            executor_kind: run.executor_kind.as_ref().map_or("agent", |kind| &kind.0).to_owned(),
+            claim_lock: ClaimLock::of(task, run.attempt),
+            claim_expires_at: run.expires_at,
+            lease_seconds: run.lease_seconds,
+            heartbeat_at: run.heartbeat_at,
+            primary_delivery: run.primary.map(|number| DeliveryId::of(task, run.attempt, number)),
+            summary: texts.show_some(task, &run.summary),
+            termination_reason: texts.show_some(task, &run.termination_reason),
+            notes: run.notes.iter().rev().map(|note| NoteView { text: texts.show(task, &note.text), at: note.at }).collect(),
+            started_at: run.started_at,
+            submitted_at: run.submitted_at,
+            ended_at: run.ended_at,
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "TaskAndRun")]
+pub struct TaskAndRunView {
+    task: TaskView,
+    run: Option<RunView>,
+}
+
+/// A task, and the run that a command acted on.
+#[derive(Serialize, Deserialize)]
+pub struct TaskAndRun {
+    task: SavedTask,
+    /// The run, unless it is the task's live one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    ended: Option<Run>,
+}
+
+impl TaskAndRun {
+    pub fn save(tx: &mut Tx<'_>, change: Change, attempt: Option<u32>) -> Self {
+        let (task, ended) = tx.save(change);
+        let ended = ended.into_iter().find(|run| Some(run.attempt) == attempt).map(|run| Run { deliveries: Vec::new(), ..run });
+        Self { task: SavedTask::of(task), ended }
+    }
+}
+
+impl Outcome for TaskAndRun {
+    type View = TaskAndRunView;
+
+    async fn show(self, reader: &Reader<'_>) -> Result<TaskAndRunView> {
+        let (task, run) = (&self.task.0, self.ended.as_ref().or(self.task.0.run.as_ref()));
+        reader.render(|texts| TaskAndRunView { task: TaskView::whole(task, texts), run: run.map(|run| RunView::new(&task.id, run, texts)) }).await
+    }
+}
+
+/// A heartbeat or a progress report.
+#[derive(Serialize, Deserialize)]
+pub struct Renewed {
+    saved: TaskAndRun,
+    new_comments: u32,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Renewal")]
+pub struct RenewedView {
+    #[serde(flatten)]
+    saved: TaskAndRunView,
+    /// Comments since the claim or the last renewal. `tasks.context` has them.
+    new_comments: u32,
+}
+
+impl Renewed {
+    pub fn save(tx: &mut Tx<'_>, change: Change, new_comments: u32) -> Self {
+        Self { saved: TaskAndRun::save(tx, change, None), new_comments }
+    }
+}
+
+impl Outcome for Renewed {
+    type View = RenewedView;
+
+    async fn show(self, reader: &Reader<'_>) -> Result<RenewedView> {
+        Ok(RenewedView { saved: self.saved.show(reader).await?, new_comments: self.new_comments })
+    }
+}
+
+/// A claim, or the lack of one.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Claimed {
+    saved: Option<TaskAndRun>,
+    /// What the context is built from. A replay lacks it, and reads the task afresh.
+    #[serde(skip)]
+    unsaved: Option<Box<Change>>,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+#[schemars(rename = "Claim")]
+pub struct ClaimedView {
+    task: Option<TaskView>,
+    run: Option<RunView>,
+    context: Option<Context>,
+}
+
+impl Claimed {
+    pub fn save(tx: &mut Tx<'_>, change: Change) -> Self {
+        Self { unsaved: Some(Box::new(change.clone())), saved: Some(TaskAndRun::save(tx, change, None)) }
+    }
+}
+
+impl Outcome for Claimed {
+    type View = ClaimedView;
+
+    fn is_void(&self) -> bool {
+        self.saved.is_none()
+    }
+
+    async fn show(self, reader: &Reader<'_>) -> Result<ClaimedView> {
+        let Some(saved) = self.saved else { return Ok(ClaimedView::default()) };
+        let change = match self.unsaved {
+            Some(change) => *change,
+            None => reader.task(&saved.task.0.id).await?,
+        };
+        let (TaskAndRunView { task, run }, context) = try_join(saved.show(reader), Context::read(reader, &change)).await?;
+        Ok(ClaimedView { task: Some(task), run, context: Some(context) })
+    }
+}

@@ -1,0 +1,233 @@
+//! What a run hands in, and what the evidence says about it.
+//!
+//! Checks count only at the head commit, and reviews only for the content that they saw.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{DoneWhen, Label, Location, Name, Text, Time, digest, display_as_wire_name, is_default, to_json};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DeliveryKind {
+    Pr,
+    Patch,
+    Report,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DeliveryState {
+    Dirty,
+    Committed,
+    Pushed,
+    PrOpened,
+    ChecksPending,
+    ChecksPassed,
+    ChecksFailed,
+    ReviewRequested,
+    ChangesRequested,
+    Approved,
+    Merged,
+    Dismissed,
+    ReportOnly,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckStatus {
+    Pending,
+    Passed,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ReviewDecision {
+    Approved,
+    ChangesRequested,
+}
+display_as_wire_name!(DeliveryKind, DeliveryState, CheckStatus, ReviewDecision);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PullRequest {
+    pub url: Option<Location>,
+    /// Such as `acme/shop`.
+    pub repo: Option<Label>,
+    pub number: Option<u32>,
+    pub branch: Option<Label>,
+}
+
+impl PullRequest {
+    pub fn is_identified(&self) -> bool {
+        self.url.is_some() || self.number.is_some()
+    }
+
+    pub fn is_same_as(&self, other: &PullRequest) -> bool {
+        let repo = |pr: &PullRequest| pr.repo.as_ref().map(|repo| repo.0.to_lowercase());
+        (self.url.is_some() && self.url == other.url)
+            || (self.number.is_some() && self.number == other.number && repo(self) == repo(other))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Check {
+    pub name: Label,
+    pub status: CheckStatus,
+    /// The commit that it ran on. Default: the delivery's head.
+    pub commit: Option<Label>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Review {
+    pub reviewer: Name,
+    pub decision: ReviewDecision,
+    pub text: Option<Text>,
+    pub commit: Option<Label>,
+    /// The commit, or else a digest of the content, that the reviewer saw.
+    pub revision: String,
+    pub at: Time,
+}
+
+#[serde_with::apply(
+    Option => #[serde(default, skip_serializing_if = "Option::is_none")],
+    Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
+    bool => #[serde(default, skip_serializing_if = "is_default")],
+)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Delivery {
+    pub number: u32,
+    pub kind: DeliveryKind,
+    pub state: DeliveryState,
+    pub required: bool,
+    pub summary: Option<Text>,
+    pub pr: Option<PullRequest>,
+    pub branch: Option<Label>,
+    pub commits: Vec<Label>,
+    pub artifact_refs: Vec<Location>,
+    pub checks: Vec<Check>,
+    pub reviews: Vec<Review>,
+    /// The claimant, whoever claimed for it, and whoever wrote the content.
+    pub authors: BTreeSet<Name>,
+    pub merged_by: Option<Name>,
+    pub created_at: Time,
+    pub updated_at: Option<Time>,
+}
+
+impl Delivery {
+    pub fn head(&self) -> Option<&Label> {
+        self.commits.last()
+    }
+
+    pub fn branch(&self) -> Option<&Label> {
+        self.pr.as_ref().and_then(|pr| pr.branch.as_ref()).or(self.branch.as_ref())
+    }
+
+    pub fn is_final(&self) -> bool {
+        matches!(self.state, DeliveryState::Merged | DeliveryState::Dismissed)
+    }
+
+    pub fn revision(&self) -> String {
+        match self.head() {
+            Some(head) => head.0.clone(),
+            None => digest(to_json(&(&self.summary, &self.artifact_refs))),
+        }
+    }
+
+    /// Each check ever named that has not passed at the head; one that hasn't run there is pending.
+    pub fn unpassed_checks(&self) -> Vec<(&str, CheckStatus)> {
+        let names: BTreeSet<_> = self.checks.iter().map(|check| &check.name).collect();
+        let status_at_head = |name| {
+            let run_at_head = |check: &&Check| check.name == name && check.commit.as_ref() == self.head();
+            self.checks.iter().find(run_at_head).map_or(CheckStatus::Pending, |check| check.status)
+        };
+        names
+            .into_iter()
+            .map(|name| (name.0.as_str(), status_at_head(name.clone())))
+            .filter(|(_, status)| *status != CheckStatus::Passed)
+            .collect()
+    }
+
+    /// Each reviewer's last word on the present content counts, and one objection outweighs approvals.
+    pub fn verdict(&self) -> Option<ReviewDecision> {
+        let revision = self.revision();
+        let mut heard = BTreeSet::new();
+        let mut verdict = None;
+        for review in self.reviews.iter().rev() {
+            if review.revision != revision || self.authors.contains(&review.reviewer) || !heard.insert(&review.reviewer)
+            {
+                continue;
+            }
+            if review.decision == ReviewDecision::ChangesRequested {
+                return Some(review.decision);
+            }
+            verdict = Some(review.decision);
+        }
+        verdict
+    }
+
+    /// The state that checks and reviews impose when they stand in the way.
+    pub fn objection(&self) -> Option<DeliveryState> {
+        let unpassed = self.unpassed_checks();
+        if self.verdict() == Some(ReviewDecision::ChangesRequested) {
+            Some(DeliveryState::ChangesRequested)
+        } else if unpassed.iter().any(|(_, status)| *status == CheckStatus::Failed) {
+            Some(DeliveryState::ChecksFailed)
+        } else {
+            (!unpassed.is_empty()).then_some(DeliveryState::ChecksPending)
+        }
+    }
+
+    /// The state that checks and reviews support when they don't.
+    pub fn endorsement(&self) -> Option<DeliveryState> {
+        if self.verdict() == Some(ReviewDecision::Approved) {
+            return Some(DeliveryState::Approved);
+        }
+        (!self.checks.is_empty() && self.kind != DeliveryKind::Report).then_some(DeliveryState::ChecksPassed)
+    }
+
+    pub fn opening_state(&self) -> DeliveryState {
+        match self.kind {
+            DeliveryKind::Report => DeliveryState::ReportOnly,
+            DeliveryKind::Pr => DeliveryState::PrOpened,
+            DeliveryKind::Patch if self.commits.is_empty() => DeliveryState::Dirty,
+            DeliveryKind::Patch => DeliveryState::Committed,
+        }
+    }
+
+    pub fn was_merged_by_another(&self) -> bool {
+        self.merged_by.as_ref().is_some_and(|name| !self.authors.contains(name))
+    }
+
+    pub fn meets(&self, gate: DoneWhen) -> bool {
+        match gate {
+            DoneWhen::Delivered => true,
+            DoneWhen::Approved => self.was_merged_by_another() || self.verdict() == Some(ReviewDecision::Approved),
+            DoneWhen::Merged => self.was_merged_by_another(),
+        }
+    }
+
+    pub fn has_ready_state(&self) -> bool {
+        use DeliveryState::*;
+        match self.state {
+            Approved => true,
+            ReportOnly => self.kind == DeliveryKind::Report,
+            Committed | Pushed => self.kind == DeliveryKind::Patch,
+            PrOpened => self.kind == DeliveryKind::Pr,
+            ChecksPassed | ReviewRequested | Merged => self.kind != DeliveryKind::Report,
+            Dirty | ChecksPending | ChecksFailed | ChangesRequested | Dismissed => false,
+        }
+    }
+
+    /// What a delivery of this kind must hold and this one doesn't.
+    pub fn missing_content(&self) -> Option<&'static str> {
+        let has_artifact = !self.artifact_refs.is_empty();
+        match self.kind {
+            DeliveryKind::Report => (self.summary.is_none() && !has_artifact).then_some("a summary or an artifact"),
+            DeliveryKind::Patch => (self.commits.is_empty() && !has_artifact).then_some("a commit or an artifact"),
+            DeliveryKind::Pr => self.pr.is_none().then_some("its `pr`"),
+        }
+    }
+}

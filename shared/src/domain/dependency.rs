@@ -1,0 +1,91 @@
+//! An edge from a task to what it waits on. `blocked_by` and `blocks` are projections of these.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Label, Name, Task, TaskId, Time, is_default};
+
+const SATISFYING_STATES: [&str; 6] = ["completed", "merged", "resolved", "satisfied", "done", "approved"];
+
+/// Something outside Chorus, such as a pull request or a ticket.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct External {
+    /// Where it lives, such as `github`.
+    pub system: Name,
+    /// Its id there.
+    pub id: Label,
+    /// `completed`, `merged`, `resolved`, `satisfied`, `done` and `approved` satisfy the edge.
+    pub state: Option<Label>,
+}
+
+impl External {
+    pub fn is_satisfied(&self) -> bool {
+        let state = self.state.as_ref().map_or("", |state| state.0.trim());
+        SATISFYING_STATES.iter().any(|satisfying| satisfying.eq_ignore_ascii_case(state))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Target {
+    Task(TaskId),
+    External(External),
+}
+
+impl Target {
+    pub fn is_same_as(&self, other: &Target) -> bool {
+        match (self, other) {
+            (Target::External(a), Target::External(b)) => a.system == b.system && a.id == b.id,
+            _ => self == other,
+        }
+    }
+}
+
+impl std::fmt::Display for Target {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Target::Task(id) => id.fmt(formatter),
+            Target::External(external) => write!(formatter, "{} {}", external.system, external.id.0),
+        }
+    }
+}
+
+/// An edge that a caller asks for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edge {
+    pub on: Target,
+    pub must_succeed: bool,
+}
+
+impl Edge {
+    pub fn blocker(&self) -> Option<&TaskId> {
+        match &self.on {
+            Target::Task(id) => Some(id),
+            Target::External(_) => None,
+        }
+    }
+}
+
+#[serde_with::apply(bool => #[serde(default, skip_serializing_if = "is_default")])]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dependency {
+    pub number: u32,
+    pub on: Target,
+    pub must_succeed: bool,
+    /// May lag behind a blocker that has just ended, but never behind one that was reopened.
+    pub satisfied: bool,
+    pub created_at: Time,
+}
+
+impl Dependency {
+    pub fn blocker(&self) -> Option<&TaskId> {
+        match &self.on {
+            Target::Task(id) => Some(id),
+            Target::External(_) => None,
+        }
+    }
+
+    pub fn is_satisfied_by(&self, blocker: &Task) -> bool {
+        if self.must_succeed { blocker.completed_at.is_some() } else { blocker.is_terminal() }
+    }
+}

@@ -1,0 +1,96 @@
+//! Every limit, with its unit. The assertions at the end keep them inside DynamoDB's.
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+// What both stores accept.
+pub const COMMIT_ACTIONS: usize = 100;
+pub const COMMIT_BYTES: usize = 4 * MIB;
+pub const ROW_BYTES: usize = 400 * KIB;
+pub const PARTITION_KEY_BYTES: usize = 2048;
+pub const SORT_KEY_BYTES: usize = 1024;
+
+// Requests.
+pub const REQUEST_BYTES: usize = MIB;
+pub const BULK_REQUEST_BYTES: usize = 4 * MIB;
+pub const RPC_BATCH_CALLS: usize = 50;
+pub const TRANSITION_ID_CHARS: usize = 128;
+pub const RECEIPT_SECONDS: u32 = 7 * 24 * 3600;
+pub const WAIT_SECONDS: u32 = 20;
+
+// Replies.
+pub const PAGE_ROWS: usize = 100;
+pub const DEFAULT_PAGE_ROWS: usize = 20;
+pub const PAGE_SCANNED_ROWS: usize = 1000;
+pub const PAGE_TEXT_BYTES: usize = 512 * KIB;
+pub const CONTEXT_ATTEMPTS: usize = 10;
+pub const CONTEXT_COMMENTS: usize = 50;
+pub const CONTEXT_SECTION_BYTES: usize = 64 * KIB;
+
+// Text.
+pub const TITLE_CHARS: usize = 500;
+pub const PROSE_BYTES: usize = 64 * KIB;
+pub const METADATA_BYTES: usize = 32 * KIB;
+pub const METADATA_DEPTH: usize = 32;
+pub const NAME_CHARS: usize = 64;
+pub const ID_CHARS: usize = 128;
+pub const LABEL_CHARS: usize = 256;
+pub const LOCATION_CHARS: usize = 1024;
+/// Longer text moves to a row of its own.
+pub const INLINE_TEXT_BYTES: usize = 256;
+
+// Identities.
+pub const MEMBERSHIPS: usize = 100;
+pub const KEYS_PER_IDENTITY: usize = 100;
+pub const OFFERED_CAPABILITIES: usize = 200;
+pub const OFFERED_REPOS: usize = 100;
+
+// Tasks and runs.
+pub const TASK_CAPABILITIES: usize = 32;
+pub const LEASE_SECONDS: u32 = 24 * 3600;
+pub const DEFAULT_LEASE_SECONDS: u32 = 15 * 60;
+pub const DELAY_SECONDS: u32 = 365 * 24 * 3600;
+pub const FAILURES: u32 = 1000;
+pub const DEFAULT_FAILURES: u32 = 3;
+pub const FIRST_BACKOFF_SECONDS: u32 = 10;
+pub const LONGEST_BACKOFF_SECONDS: u32 = 300;
+pub const QUICK_RELEASES: u32 = 20;
+pub const DELAYED_RELEASES: u32 = 200;
+/// A release that asks for at least this delay counts against `DELAYED_RELEASES`.
+pub const LONG_DELAY_SECONDS: u32 = 60;
+pub const NOTES_PER_RUN: usize = 10;
+
+// Deliveries and checkouts.
+pub const DELIVERIES_PER_RUN: usize = 20;
+pub const DELIVERIES_BYTES_PER_RUN: usize = 128 * KIB;
+pub const COMMITS_PER_DELIVERY: usize = 250;
+pub const CHECKS_PER_DELIVERY: usize = 200;
+pub const ARTIFACTS_PER_DELIVERY: usize = 100;
+pub const REVIEWS_PER_DELIVERY: usize = 50;
+pub const LIVE_CHECKOUTS_PER_TASK: usize = 10;
+
+// The graph.
+pub const BLOCKERS: usize = 100;
+pub const BLOCKERS_PER_RELEASE: usize = 25;
+pub const DEPENDENTS: usize = 1000;
+pub const DEPENDENTS_ON_REOPEN: usize = 30;
+pub const CYCLE_CHECK_TASKS: usize = 2000;
+pub const PLAN_TASKS: usize = 1000;
+pub const PLAN_EDGES: usize = 5000;
+pub const PLAN_KEY_BYTES: usize = 100;
+/// Across every application of one plan name.
+pub const PLAN_KEYS: usize = 2000;
+/// Tasks that one step of a durable job may touch.
+pub const JOB_STEP_TASKS: usize = 30;
+
+/// A changed task writes its row and its events, and its run if that lapsed meanwhile.
+const ACTIONS_PER_TASK: usize = 3;
+const _: () = {
+    assert!((DEPENDENTS_ON_REOPEN + 2) * ACTIONS_PER_TASK < COMMIT_ACTIONS);
+    assert!((JOB_STEP_TASKS + 2) * ACTIONS_PER_TASK < COMMIT_ACTIONS);
+    assert!((BLOCKERS_PER_RELEASE + 2) * ACTIONS_PER_TASK + LIVE_CHECKOUTS_PER_TASK < COMMIT_ACTIONS);
+    // JSON spends up to six bytes on one.
+    assert!(6 * PROSE_BYTES + 4 * KIB < ROW_BYTES);
+    assert!(6 * PAGE_TEXT_BYTES < 4 * MIB);
+    assert!(PLAN_KEYS * (PLAN_KEY_BYTES + 64) < ROW_BYTES);
+};

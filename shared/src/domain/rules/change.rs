@@ -1,0 +1,112 @@
+//! One task being changed, and everything that has to be committed with it.
+//!
+//! A rule that refuses may leave the change half made, so a refused change is thrown away.
+
+use std::{collections::BTreeMap, fmt::Display};
+
+use crate::domain::{Checkout, Comment, Event, EventKind, LongTexts, Name, Run, Task, TaskState, Time};
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub task: Task,
+    pub now: Time,
+    pub actor: Name,
+    pub events: Vec<Event>,
+    pub texts: LongTexts,
+    pub ended_runs: Vec<Run>,
+    pub checkouts: BTreeMap<u32, Checkout>,
+    pub comment: Option<Comment>,
+    /// Opening the task found its lease expired and ended that run.
+    pub lapsed: bool,
+    was_terminal: bool,
+    /// The state that the task's events have reported so far.
+    announced: Option<TaskState>,
+}
+
+impl Change {
+    /// Every reader and writer comes through here, so none ever sees an expired lease as live.
+    pub fn open(task: Task, actor: Name, now: Time) -> Self {
+        let mut change = Self {
+            was_terminal: task.is_terminal(),
+            announced: (task.version > 0).then(|| task.state()),
+            task,
+            now,
+            actor: Name::system(),
+            events: Vec::new(),
+            texts: LongTexts::default(),
+            ended_runs: Vec::new(),
+            checkouts: BTreeMap::new(),
+            comment: None,
+            lapsed: false,
+        };
+        change.lapsed = change.end_expired_run();
+        change.actor = actor;
+        change
+    }
+
+    /// The task has just ended, and its dependents don't know yet.
+    pub fn releases_dependents(&self) -> bool {
+        !self.was_terminal && self.task.is_terminal() && !self.task.dependents.is_empty()
+    }
+
+    /// The live run, or one that this change ended.
+    pub fn run(&self, attempt: u32) -> Option<&Run> {
+        self.task.run.iter().chain(&self.ended_runs).find(|run| run.attempt == attempt)
+    }
+
+    pub(super) fn record(&mut self, kind: EventKind) -> &mut Event {
+        self.task.version += 1;
+        self.task.updated_at = self.now;
+        self.events.push_mut(Event {
+            version: self.task.version,
+            kind,
+            actor: self.actor.clone(),
+            attempt: self.task.run.as_ref().map(|run| run.attempt),
+            subject: None,
+            from: None,
+            to: None,
+            reason: None,
+        })
+    }
+
+    /// Records an event whose states are the task's.
+    pub(super) fn announce(&mut self, kind: EventKind) -> &mut Event {
+        let state = self.task.state();
+        let from = self.announced.replace(state);
+        self.record(kind).moved(from, state)
+    }
+
+    /// Records that the edges have blocked or freed the task, if they have.
+    pub(super) fn announce_readiness(&mut self) {
+        let state = self.task.state();
+        if self.announced.is_some_and(|announced| announced != state) {
+            self.announce(if state == TaskState::Blocked { EventKind::TaskBlocked } else { EventKind::TaskUnblocked });
+        }
+    }
+
+    pub fn announce_creation(&mut self) {
+        self.announce(EventKind::TaskCreated);
+    }
+
+    pub fn was_unblocked(&self) -> bool {
+        self.events.iter().any(|event| event.kind == EventKind::TaskUnblocked)
+    }
+}
+
+impl Event {
+    pub(super) fn moved<State: Display>(&mut self, from: Option<State>, to: State) -> &mut Self {
+        self.from = from.map(|state| state.to_string());
+        self.to = Some(to.to_string());
+        self
+    }
+
+    pub(super) fn about(&mut self, subject: impl Display) -> &mut Self {
+        self.subject = Some(subject.to_string());
+        self
+    }
+
+    pub(super) fn during(&mut self, attempt: u32) -> &mut Self {
+        self.attempt = Some(attempt);
+        self
+    }
+}

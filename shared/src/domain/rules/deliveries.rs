@@ -1,0 +1,294 @@
+//! Recording deliveries, checks, reviews and merges.
+//!
+//! Content comes from the run's holder; evidence from any member. An author can't pass a gate alone.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Change;
+use crate::domain::{
+    Check, Code, Delivery, DeliveryId, DeliveryKind, DeliveryState, DoneWhen, Error, EventKind, Label, Location, Prose,
+    PullRequest, Result, Review, ReviewDecision, Run, ensure_at_most, json_bytes, limits,
+};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct DeliveryFields {
+    /// Default: `committed` for a patch (`dirty` without a commit), `pr_opened` for a PR, `report_only` for a report.
+    pub state: Option<DeliveryState>,
+    /// Whether this is the run's result. The first delivery is, unless it says otherwise.
+    pub is_primary: Option<bool>,
+    /// Whether the run must wait for this one too.
+    pub required_for_completion: Option<bool>,
+    /// What was done.
+    pub summary: Option<Prose>,
+    /// The pull request: its `url`, or its `repo` and `number`, and its `branch`.
+    pub pr: Option<PullRequest>,
+    /// The branch that holds the commits, where there is no pull request to say so.
+    pub branch: Option<Label>,
+    /// Oldest first: the last one is the head.
+    #[schemars(length(max = limits::COMMITS_PER_DELIVERY))]
+    pub commits: Option<Vec<Label>>,
+    /// Results to record. They merge with earlier ones by name and commit.
+    #[schemars(length(max = limits::CHECKS_PER_DELIVERY))]
+    pub checks: Option<Vec<Check>>,
+    /// Links or paths to what was made.
+    #[schemars(length(max = limits::ARTIFACTS_PER_DELIVERY))]
+    pub artifact_refs: Option<Vec<Location>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ReviewFields {
+    /// The verdict.
+    pub decision: ReviewDecision,
+    /// Feedback, which the next attempt receives.
+    pub text: Option<Prose>,
+    /// The commit that you reviewed. Required if the delivery has commits.
+    pub commit: Option<Label>,
+}
+
+impl DeliveryFields {
+    fn writes_content(&self) -> bool {
+        self.summary.is_some()
+            || self.pr.is_some()
+            || self.branch.is_some()
+            || self.commits.is_some()
+            || self.artifact_refs.is_some()
+    }
+
+    pub fn needs_the_lease(&self) -> bool {
+        use DeliveryState::*;
+        self.writes_content()
+            || self.is_primary.is_some()
+            || self.state.is_some_and(|state| !matches!(state, Merged | Dismissed | Approved | ChangesRequested))
+    }
+}
+
+impl Delivery {
+    fn merge_checks(&mut self, checks: &[Check]) -> Result<()> {
+        let head = self.head().cloned();
+        for check in checks {
+            let commit = check.commit.clone().or(head.clone());
+            self.checks.retain(|known| (&known.name, &known.commit) != (&check.name, &commit));
+            self.checks.push(Check { commit, ..check.clone() });
+        }
+        // Results for other commits make room, but every name stays: it still has to pass at the head.
+        while self.checks.len() > limits::CHECKS_PER_DELIVERY {
+            let is_repeated = |check: &Check| self.checks.iter().filter(|other| other.name == check.name).count() > 1;
+            let Some(spare) = self.checks.iter().position(|check| check.commit != head && is_repeated(check)) else { break };
+            self.checks.remove(spare);
+        }
+        ensure_at_most(self.checks.len(), limits::CHECKS_PER_DELIVERY, "checks a delivery")
+    }
+
+    /// Evidence against the delivery outranks the state that a caller asks for.
+    fn settle_state(&mut self, asked: Option<DeliveryState>, is_new_revision: bool) {
+        use DeliveryState::*;
+        if self.is_final() {
+            return;
+        }
+        self.state = match asked {
+            Some(ending @ (Merged | Dismissed)) => ending,
+            _ => self.objection().or(asked).or(self.endorsement()).unwrap_or_else(|| {
+                let was_evidence = matches!(self.state, ChecksPending | ChecksFailed) && !self.checks.is_empty();
+                if is_new_revision || was_evidence { self.opening_state() } else { self.state }
+            }),
+        };
+    }
+}
+
+impl Change {
+    /// `same_pr` is the latest delivery for the same pull request, whose evidence carries over.
+    pub fn add_delivery(&mut self, kind: DeliveryKind, fields: &DeliveryFields, same_pr: Option<&Delivery>) -> Result<u32> {
+        let now = self.now;
+        let run = self.live_run()?;
+        ensure_at_most(run.deliveries.len() + 1, limits::DELIVERIES_PER_RUN, "deliveries a run")?;
+        let number = run.deliveries.last().map_or(1, |last| last.number + 1);
+        let mut delivery = Delivery {
+            number,
+            kind,
+            state: DeliveryState::Dirty,
+            required: false,
+            summary: None,
+            pr: None,
+            branch: None,
+            commits: Vec::new(),
+            artifact_refs: Vec::new(),
+            checks: Vec::new(),
+            reviews: Vec::new(),
+            authors: BTreeSet::from_iter(run.opened_by.iter().chain([&run.claimant]).cloned()),
+            merged_by: None,
+            created_at: now,
+            updated_at: None,
+        };
+        let attempt = run.attempt;
+        delivery.authors.insert(self.actor.clone());
+        let fields = DeliveryFields { is_primary: fields.is_primary.or((number == 1).then_some(true)), ..fields.clone() };
+        self.write_delivery(attempt, delivery, &fields, same_pr, EventKind::DeliveryCreated)?;
+        Ok(number)
+    }
+
+    pub fn update_delivery(
+        &mut self,
+        attempt: u32,
+        number: u32,
+        kind: Option<DeliveryKind>,
+        fields: &DeliveryFields,
+        same_pr: Option<&Delivery>,
+    ) -> Result<()> {
+        let delivery = self.find_delivery(attempt, number)?;
+        if kind.is_some_and(|kind| kind != delivery.kind) {
+            return Err(Error::invalid("kind", "can't change; create another delivery and make it primary"));
+        }
+        if delivery.is_final() && (fields.writes_content() || fields.state.is_some_and(|state| state != delivery.state)) {
+            return Err(final_refusal(&delivery));
+        }
+        let is_author = fields.writes_content() || delivery.authors.contains(&self.actor);
+        let decision = match fields.state {
+            Some(DeliveryState::Approved) if !is_author => ReviewDecision::Approved,
+            Some(DeliveryState::ChangesRequested) if !is_author => ReviewDecision::ChangesRequested,
+            _ => return self.write_delivery(attempt, delivery, fields, same_pr, EventKind::DeliveryUpdated),
+        };
+        let other_fields = DeliveryFields { state: None, ..fields.clone() };
+        self.write_delivery(attempt, delivery, &other_fields, same_pr, EventKind::DeliveryUpdated)?;
+        self.review_delivery(attempt, number, &ReviewFields { decision, text: None, commit: None })
+    }
+
+    pub fn review_delivery(&mut self, attempt: u32, number: u32, review: &ReviewFields) -> Result<()> {
+        let mut delivery = self.find_delivery(attempt, number)?;
+        if delivery.authors.contains(&self.actor) {
+            return Err(self.author_refusal("review it"));
+        }
+        if delivery.is_final() {
+            return Err(final_refusal(&delivery));
+        }
+        let revision = match (&review.commit, delivery.head()) {
+            (Some(commit), _) if delivery.commits.contains(commit) => commit.0.clone(),
+            (None, None) => delivery.revision(),
+            (_, Some(Label(head))) => {
+                let problem = format!("must tell `deliveries.review` which commit you reviewed; the head is {head}");
+                return Err(Error::invalid("commit", problem));
+            }
+            (Some(_), None) => return Err(Error::invalid("commit", "was given, but the delivery has no commits")),
+        };
+        let (reviewer, text) = (self.actor.clone(), self.texts.keep_prose(review.text.as_ref()));
+        let (decision, commit) = (review.decision, review.commit.clone());
+        delivery.reviews.push(Review { reviewer, decision, text, commit, revision, at: self.now });
+        let present = delivery.revision();
+        if delivery.reviews.len() > limits::REVIEWS_PER_DELIVERY
+            && let Some(outdated) = delivery.reviews.iter().position(|review| review.revision != present)
+        {
+            delivery.reviews.remove(outdated);
+        }
+        ensure_at_most(delivery.reviews.len(), limits::REVIEWS_PER_DELIVERY, "reviews of one commit or content")?;
+        self.write_delivery(attempt, delivery, &DeliveryFields::default(), None, EventKind::DeliveryReviewed)
+    }
+
+    fn write_delivery(
+        &mut self,
+        attempt: u32,
+        mut delivery: Delivery,
+        fields: &DeliveryFields,
+        same_pr: Option<&Delivery>,
+        kind: EventKind,
+    ) -> Result<()> {
+        let from = (kind != EventKind::DeliveryCreated).then_some(delivery.state);
+        let revision = delivery.revision();
+        self.write_content(&mut delivery, fields, same_pr)?;
+        delivery.merge_checks(fields.checks.as_deref().unwrap_or_default())?;
+
+        let is_author = delivery.authors.contains(&self.actor);
+        if is_author && delivery.required && fields.required_for_completion == Some(false) {
+            return Err(self.author_refusal("unmark it as required"));
+        }
+        delivery.required = fields.required_for_completion.unwrap_or(delivery.required);
+
+        let id = DeliveryId::of(&self.task.id, attempt, delivery.number);
+        let is_primary = fields.is_primary.unwrap_or(self.run(attempt).and_then(|run| run.primary) == Some(delivery.number));
+        let gate = if is_primary { self.task.done_when } else { DoneWhen::Delivered };
+        if is_author && !delivery.meets(gate) && matches!(fields.state, Some(DeliveryState::Approved | DeliveryState::Merged)) {
+            return Err(self.author_refusal(&format!("meet the task's `{gate}` gate")));
+        }
+        if fields.state == Some(DeliveryState::Merged) {
+            if delivery.kind == DeliveryKind::Report {
+                return Err(Error::invalid("state", "of a report can't be `merged`; review it instead"));
+            }
+            if !delivery.was_merged_by_another() {
+                delivery.merged_by = Some(self.actor.clone());
+            }
+        }
+        delivery.settle_state(fields.state, from.is_none() || delivery.revision() != revision);
+        delivery.updated_at = from.map(|_| self.now);
+        self.record(kind).during(attempt).about(&id).moved(from, delivery.state);
+
+        let mut runs = self.task.run.iter_mut().chain(&mut self.ended_runs);
+        let run = runs.find(|run| run.attempt == attempt).ok_or_else(|| id.not_found())?;
+        run.put_delivery(delivery, is_primary);
+        ensure_at_most(json_bytes(&run.deliveries), limits::DELIVERIES_BYTES_PER_RUN, "bytes of delivery details a run")
+    }
+
+    fn write_content(&mut self, delivery: &mut Delivery, fields: &DeliveryFields, same_pr: Option<&Delivery>) -> Result<()> {
+        if fields.writes_content() {
+            delivery.authors.insert(self.actor.clone());
+        }
+        if let Some(pr) = &fields.pr {
+            if !pr.is_identified() {
+                return Err(Error::invalid("pr", "needs a `url`, or a `repo` and `number`"));
+            }
+            if delivery.pr.as_ref().is_some_and(|known| !known.is_same_as(pr)) {
+                return Err(Error::invalid("pr", "can't become another pull request; create a delivery for that one"));
+            }
+            if let (None, Some(earlier)) = (&delivery.pr, same_pr) {
+                let own_checks = std::mem::replace(&mut delivery.checks, earlier.checks.clone());
+                delivery.merge_checks(&own_checks)?;
+                delivery.reviews.splice(..0, earlier.reviews.iter().cloned());
+                delivery.authors.extend(earlier.authors.iter().cloned());
+                if delivery.commits.is_empty() {
+                    delivery.commits.clone_from(&earlier.commits);
+                }
+            }
+            delivery.pr = Some(pr.clone());
+        }
+        if fields.summary.is_some() {
+            delivery.summary = self.texts.keep_prose(fields.summary.as_ref());
+        }
+        delivery.branch = fields.branch.clone().or(delivery.branch.take());
+        if let Some(commits) = &fields.commits {
+            delivery.commits.clone_from(commits);
+        }
+        if let Some(artifact_refs) = &fields.artifact_refs {
+            delivery.artifact_refs.clone_from(artifact_refs);
+        }
+        Ok(())
+    }
+
+    fn find_delivery(&self, attempt: u32, number: u32) -> Result<Delivery> {
+        let found = self.run(attempt).and_then(|run| run.delivery(number));
+        found.cloned().ok_or_else(|| DeliveryId::of(&self.task.id, attempt, number).not_found())
+    }
+
+    fn author_refusal(&self, action: &str) -> Error {
+        Code::Forbidden.because(format!("`{}` is an author of this delivery, so someone else must {action}", self.actor))
+    }
+}
+
+fn final_refusal(delivery: &Delivery) -> Error {
+    Code::DeliveryInvalidTransition.because(format!("the delivery is {}, which is final; create another", delivery.state))
+}
+
+impl Run {
+    fn put_delivery(&mut self, delivery: Delivery, is_primary: bool) {
+        let number = delivery.number;
+        match self.deliveries.iter_mut().find(|known| known.number == number) {
+            Some(known) => *known = delivery,
+            None => self.deliveries.push(delivery),
+        }
+        let primary = if is_primary { Some(number) } else { self.primary.filter(|primary| *primary != number) };
+        let demoted = std::mem::replace(&mut self.primary, primary).filter(|old| Some(*old) != primary);
+        // Changing the primary is no way out of its checks or reviews.
+        if let Some(demoted) = self.deliveries.iter_mut().find(|known| Some(known.number) == demoted) {
+            demoted.required |= demoted.objection().is_some();
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Adding, changing and removing a task's edges.
+//!
+//! An edge is only ever set from its blocker's present state, so repeating a step does no harm.
+//! No edge becomes unsatisfied under a live run.
+
+use super::Change;
+use crate::domain::{
+    Code, Dependency, DependencyId, Edge, Error, EventKind, Label, Result, Target, Task, TaskId,
+    limits::{BLOCKERS, DEPENDENTS},
+};
+
+pub fn graph_limit(limit: usize, what: impl std::fmt::Display) -> Error {
+    Code::TaskDependencyLimitExceeded.because(format!("the limit is {limit} {what}")).with("limit", limit)
+}
+
+/// `path` starts and ends with the same task, and each waits on the next.
+pub fn cycle_through(path: &[impl std::fmt::Display + serde::Serialize]) -> Error {
+    const NAMED: usize = 12;
+    let named: Vec<_> = path.iter().take(NAMED).map(ToString::to_string).collect();
+    let rest = if path.len() > NAMED { " → …" } else { "" };
+    let message = format!("these would wait on each other for ever: {}{rest}", named.join(" → "));
+    Code::TaskDependencyCycle.because(message).with("path", path)
+}
+
+fn satisfaction(satisfied: bool) -> &'static str {
+    if satisfied { "satisfied" } else { "unsatisfied" }
+}
+
+impl Task {
+    /// Refuses to be the blocker of `count` more tasks of `dependent`'s ring if it can't be.
+    pub fn require_room_to_block(&self, dependent: &Task, count: usize) -> Result<()> {
+        if self.ring != dependent.ring {
+            let message = format!("{} is in ring `{}`, so it can't block a task of `{}`", self.id, self.ring, dependent.ring);
+            return Err(Code::TaskDependencyCrossRing.because(message));
+        }
+        if self.dependents.len() + count > DEPENDENTS {
+            return Err(graph_limit(DEPENDENTS, format_args!("dependents a task, and {} would pass it", self.id)));
+        }
+        Ok(())
+    }
+}
+
+impl Change {
+    /// Without `blocker`, an edge to a task stays unsatisfied
+    /// until `follow` is called for it.
+    pub fn add_dependency(&mut self, edge: &Edge, blocker: Option<&mut Task>) -> Result<()> {
+        if edge.blocker() == Some(&self.task.id) {
+            return Err(Code::TaskDependencySelf.because("a task can't wait on itself"));
+        }
+        if self.task.dependencies.iter().any(|known| known.on.is_same_as(&edge.on)) {
+            return Err(Code::TaskDependencyDuplicate.because(format!("the task already waits on {}", edge.on)));
+        }
+        if self.task.dependencies.len() >= BLOCKERS {
+            return Err(graph_limit(BLOCKERS, "blockers a task"));
+        }
+        self.task.dependencies_made += 1;
+        let mut dependency = Dependency {
+            number: self.task.dependencies_made,
+            satisfied: matches!(&edge.on, Target::External(external) if external.is_satisfied()),
+            on: edge.on.clone(),
+            must_succeed: edge.must_succeed,
+            created_at: self.now,
+        };
+        if let Some(blocker) = blocker {
+            blocker.require_room_to_block(&self.task, 1)?;
+            blocker.dependents.insert(self.task.id.clone());
+            dependency.satisfied = dependency.is_satisfied_by(blocker);
+        }
+        self.require_idle_unless(dependency.satisfied)?;
+        self.task.dependencies.push(dependency.clone());
+        // A draft's edges are part of its creation.
+        if self.task.version > 0 {
+            self.record_edge(EventKind::DependencyAdded, &dependency, None);
+        }
+        Ok(())
+    }
+
+    pub fn observe_external(&mut self, id: &DependencyId, state: &Label) -> Result<Dependency> {
+        let position = self.dependency_position(id)?;
+        let dependency = &mut self.task.dependencies[position];
+        let Target::External(external) = &mut dependency.on else {
+            return Err(Error::invalid("state", "can only be set on an external edge; this one follows its blocker"));
+        };
+        external.state = Some(state.clone());
+        let was_satisfied = std::mem::replace(&mut dependency.satisfied, external.is_satisfied());
+        let dependency = dependency.clone();
+        self.require_idle_unless(dependency.satisfied)?;
+        self.record_edge(EventKind::DependencyUpdated, &dependency, Some(was_satisfied));
+        Ok(dependency)
+    }
+
+    pub fn remove_dependency(&mut self, id: &DependencyId) -> Result<Dependency> {
+        let position = self.dependency_position(id)?;
+        let dependency = self.task.dependencies.remove(position);
+        self.record_edge(EventKind::DependencyRemoved, &dependency, Some(dependency.satisfied));
+        Ok(dependency)
+    }
+
+    /// Sets this task's edge to `blocker`, if it has one, from the blocker's present state.
+    pub fn follow(&mut self, blocker: &Task) -> Result<()> {
+        let Some(dependency) = self.task.dependencies.iter_mut().find(|edge| edge.blocker() == Some(&blocker.id)) else {
+            return Ok(());
+        };
+        let satisfied = dependency.is_satisfied_by(blocker);
+        dependency.satisfied = satisfied;
+        self.require_idle_unless(satisfied)?;
+        self.announce_readiness();
+        Ok(())
+    }
+
+    pub fn waits_on(&self, blocker: &TaskId) -> bool {
+        self.task.blockers().any(|id| id == blocker)
+    }
+
+    fn dependency_position(&self, id: &DependencyId) -> Result<usize> {
+        let is_it = |dependency: &Dependency| DependencyId::of(&self.task.id, dependency.number) == *id;
+        self.task.dependencies.iter().position(is_it).ok_or_else(|| id.not_found())
+    }
+
+    fn require_idle_unless(&self, satisfied: bool) -> Result<()> {
+        let Some(run) = self.task.run.as_ref().filter(|_| !satisfied) else { return Ok(()) };
+        let message = format!(
+            "this would block {} while `{}` is working on it; wait for the run, or have it call `tasks.release` with `blocked_by`",
+            self.task.id, run.claimant
+        );
+        Err(Code::TaskDependencyActiveExecutionConflict.because(message).with("task_id", &self.task.id))
+    }
+
+    fn record_edge(&mut self, kind: EventKind, dependency: &Dependency, was_satisfied: Option<bool>) {
+        let id = DependencyId::of(&self.task.id, dependency.number);
+        let to = if kind == EventKind::DependencyRemoved { "removed" } else { satisfaction(dependency.satisfied) };
+        self.record(kind).about(id).moved(was_satisfied.map(satisfaction), to);
+        self.announce_readiness();
+    }
+}

@@ -1,0 +1,124 @@
+//! The moves that people make on a task: cancel, archive, hold, retry, reopen and comment.
+
+use super::{
+    Change,
+    ending::{Aftermath, fixed_reason},
+};
+use crate::domain::{
+    Code, Comment, CommentId, Error, Event, EventKind, Hold, HoldReason, Prose, Result, RunState, Stage, Text,
+};
+
+impl Change {
+    pub(super) fn illegal(&self, verb: &str, why: &str) -> Error {
+        let state = self.task.state();
+        Code::TaskInvalidTransition
+            .because(format!("can't {verb} {}, which is {state}: {why}", self.task.id))
+            .with("state", state)
+    }
+
+    pub(super) fn require_unclaimed(&self, verb: &str) -> Result<()> {
+        match &self.task.run {
+            Some(run) => Err(self.illegal(verb, &format!("`{}` holds it; wait for the run or cancel it", run.claimant))),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn require_unfinished(&self, verb: &str) -> Result<()> {
+        if self.task.is_terminal() {
+            return Err(self.illegal(verb, "it has ended; `tasks.reopen` returns it to work"));
+        }
+        Ok(())
+    }
+
+    pub fn cancel(&mut self, reason: Option<&Prose>) -> Result<()> {
+        self.require_unfinished("cancel")?;
+        let words = self.texts.keep_prose(reason);
+        if self.task.run.is_some() {
+            let reason = words.clone().or(fixed_reason("task_cancelled"));
+            self.end_run(RunState::Cancelled, reason, Aftermath::Finish(Stage::Cancelled));
+        } else {
+            self.finish(Stage::Cancelled);
+        }
+        match (words, self.events.last_mut()) {
+            (Some(Text::Inline(words)), Some(event)) => event.reason = Some(words),
+            // Too long for an event, and there may be no run to carry it.
+            (Some(words), _) => drop(self.add_comment(words)),
+            (None, _) => {}
+        }
+        Ok(())
+    }
+
+    pub fn archive(&mut self) -> Result<()> {
+        self.require_unclaimed("archive")?;
+        if self.task.stage == Stage::Archived {
+            return Err(self.illegal("archive", "there is nothing more to do"));
+        }
+        self.finish(Stage::Archived);
+        Ok(())
+    }
+
+    pub(super) fn finish(&mut self, stage: Stage) -> &mut Event {
+        self.task.stage = stage;
+        self.task.hold = None;
+        self.task.retry_at = None;
+        self.orphan_task_checkouts();
+        let kind = if stage == Stage::Done {
+            self.task.completed_at = Some(self.now);
+            EventKind::TaskCompleted
+        } else if stage == Stage::Cancelled {
+            EventKind::TaskCancelled
+        } else {
+            EventKind::TaskArchived
+        };
+        self.announce(kind)
+    }
+
+    pub(super) fn hold(&mut self, reason: HoldReason) {
+        self.task.hold = Some(Hold { reason, since: self.now });
+        self.task.retry_at = None;
+        self.announce(EventKind::TaskBlocked).reason = Some(reason.to_string());
+    }
+
+    pub fn retry(&mut self) -> Result<()> {
+        self.require_unfinished("retry")?;
+        self.require_unclaimed("retry")?;
+        let task = &self.task;
+        if task.hold.is_none() && task.failures + task.quick_releases + task.delayed_releases == 0 {
+            return Err(self.illegal("retry", "it has no hold, delay or failure to clear; `tasks.explain` says what it waits for"));
+        }
+        self.start_afresh();
+        self.announce(EventKind::TaskRetried);
+        Ok(())
+    }
+
+    /// The caller must also refresh the dependents' edges in the same commit.
+    pub fn reopen(&mut self) -> Result<()> {
+        if !self.task.is_terminal() {
+            return Err(self.illegal("reopen", "it has not ended"));
+        }
+        self.task.stage = Stage::Ready;
+        self.task.completed_at = None;
+        self.start_afresh();
+        self.announce(EventKind::TaskReopened);
+        Ok(())
+    }
+
+    fn start_afresh(&mut self) {
+        let task = &mut self.task;
+        task.hold = None;
+        task.retry_at = None;
+        (task.failures, task.quick_releases, task.delayed_releases) = (0, 0, 0);
+    }
+
+    pub fn comment(&mut self, text: &Prose) -> Result<Comment> {
+        let text = self.texts.keep_prose(Some(text)).ok_or_else(|| Error::invalid("text", "must not be blank"))?;
+        Ok(self.add_comment(text))
+    }
+
+    fn add_comment(&mut self, text: Text) -> Comment {
+        self.task.comments += 1;
+        let (task, number) = (self.task.id.clone(), self.task.comments);
+        self.record(EventKind::TaskCommented).about(CommentId::of(&task, number));
+        self.comment.insert(Comment { task, number, author: self.actor.clone(), text, at: self.now }).clone()
+    }
+}

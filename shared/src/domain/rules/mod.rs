@@ -1,0 +1,25 @@
+//! The state machines. Each rule is a method of [`Change`], in the file of its subject.
+
+mod change;
+mod checkouts;
+mod claim;
+mod completion;
+mod deliveries;
+mod edit;
+mod ending;
+mod graph;
+mod lease;
+mod lifecycle;
+mod ordering;
+mod staffing;
+
+pub use change::Change;
+pub use checkouts::CheckoutFields;
+pub use claim::{ClaimTerms, Obstacle, ObstacleCode, Offer};
+pub use completion::{Gap, GapCode, completion_gaps};
+pub use deliveries::{DeliveryFields, ReviewFields};
+pub use edit::{Clearable, TaskFields};
+pub use ending::Release;
+pub use graph::{cycle_through, graph_limit};
+pub use lease::lease_lost;
+pub use ordering::dependents_first;

@@ -1,0 +1,229 @@
+//! A task, with everything about it that is still live: its edges, its run and its checkouts.
+//!
+//! They share one record, so one read sees a consistent task and one condition guards it.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Capability, Checkout, DeliveryKind, Dependency, Label, Location, Name, Run, TaskId, Text, Time, Title,
+    display_as_wire_name, is_default, limits::DEFAULT_FAILURES,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskState {
+    Triage,
+    Todo,
+    Ready,
+    Blocked,
+    Done,
+    Cancelled,
+    Archived,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ExecutionState {
+    Idle,
+    InFlight,
+    Degraded,
+}
+
+/// Where people and runs have put a task. `blocked` is missing because it is derived.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Triage,
+    Todo,
+    Ready,
+    Done,
+    Cancelled,
+    Archived,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum HoldReason {
+    RetriesExhausted,
+    GaveUp,
+    ProtocolViolation,
+    ReleaseLoop,
+    Rejected,
+    Manual,
+}
+
+/// Why a task waits for a person. `tasks.retry` lifts it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Hold {
+    pub reason: HoldReason,
+    pub since: Time,
+}
+
+/// Ordered from the weakest gate to the strongest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DoneWhen {
+    #[default]
+    Delivered,
+    Approved,
+    Merged,
+}
+display_as_wire_name!(TaskState, ExecutionState, HoldReason, DoneWhen);
+
+#[serde_with::apply(
+    Option => #[serde(default, skip_serializing_if = "Option::is_none")],
+    Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
+    BTreeSet => #[serde(default, skip_serializing_if = "BTreeSet::is_empty")],
+    u32 => #[serde(default, skip_serializing_if = "is_default")],
+    i32 => #[serde(default, skip_serializing_if = "is_default")],
+    DoneWhen => #[serde(default, skip_serializing_if = "is_default")],
+)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Task {
+    pub id: TaskId,
+    pub ring: Name,
+    pub title: Title,
+    pub stage: Stage,
+    /// The number of events so far.
+    pub version: u64,
+    pub created_by: Name,
+    pub created_at: Time,
+    pub updated_at: Time,
+    pub completed_at: Option<Time>,
+
+    pub body: Option<Text>,
+    pub metadata: Option<Text>,
+    pub spawn_hint: Option<Text>,
+    pub priority: i32,
+    pub capabilities: BTreeSet<Capability>,
+    pub assignee: Option<Name>,
+    pub base_repo: Option<Location>,
+    pub base_branch: Option<Label>,
+    pub not_before: Option<Time>,
+    pub max_failures: Option<u32>,
+    pub max_runtime_seconds: Option<u32>,
+    pub expects: Option<DeliveryKind>,
+    pub done_when: DoneWhen,
+    pub task_spec_revision: Option<Label>,
+
+    pub hold: Option<Hold>,
+    pub retry_at: Option<Time>,
+    pub failures: u32,
+    pub quick_releases: u32,
+    pub delayed_releases: u32,
+
+    pub run: Option<Run>,
+    pub checkouts: Vec<Checkout>,
+    pub dependencies: Vec<Dependency>,
+    pub dependents: BTreeSet<TaskId>,
+    pub graph_revision: u32,
+
+    // Children are numbered from these.
+    pub attempts: u32,
+    pub comments: u32,
+    pub checkouts_made: u32,
+    pub dependencies_made: u32,
+}
+
+impl Task {
+    pub fn new(id: TaskId, ring: Name, title: Title, created_by: Name, now: Time) -> Self {
+        Self {
+            id,
+            ring,
+            title,
+            stage: Stage::Ready,
+            version: 0,
+            created_by,
+            created_at: now,
+            updated_at: now,
+            completed_at: None,
+            body: None,
+            metadata: None,
+            spawn_hint: None,
+            priority: 0,
+            capabilities: BTreeSet::new(),
+            assignee: None,
+            base_repo: None,
+            base_branch: None,
+            not_before: None,
+            max_failures: None,
+            max_runtime_seconds: None,
+            expects: None,
+            done_when: DoneWhen::default(),
+            task_spec_revision: None,
+            hold: None,
+            retry_at: None,
+            failures: 0,
+            quick_releases: 0,
+            delayed_releases: 0,
+            run: None,
+            checkouts: Vec::new(),
+            dependencies: Vec::new(),
+            dependents: BTreeSet::new(),
+            graph_revision: 0,
+            attempts: 0,
+            comments: 0,
+            checkouts_made: 0,
+            dependencies_made: 0,
+        }
+    }
+
+    pub fn state(&self) -> TaskState {
+        match self.stage {
+            Stage::Done => TaskState::Done,
+            Stage::Cancelled => TaskState::Cancelled,
+            Stage::Archived => TaskState::Archived,
+            Stage::Triage | Stage::Todo | Stage::Ready if self.hold.is_some() => TaskState::Blocked,
+            Stage::Ready if self.unsatisfied().next().is_some() => TaskState::Blocked,
+            Stage::Triage => TaskState::Triage,
+            Stage::Todo => TaskState::Todo,
+            Stage::Ready => TaskState::Ready,
+        }
+    }
+
+    pub fn execution_state(&self) -> ExecutionState {
+        use HoldReason::*;
+        match self.hold.map(|hold| hold.reason) {
+            Some(RetriesExhausted | GaveUp | ProtocolViolation | ReleaseLoop) => ExecutionState::Degraded,
+            None if self.run.is_some() => ExecutionState::InFlight,
+            Some(Rejected | Manual) | None => ExecutionState::Idle,
+        }
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        matches!(self.stage, Stage::Done | Stage::Cancelled | Stage::Archived)
+    }
+
+    pub fn unsatisfied(&self) -> impl Iterator<Item = &Dependency> {
+        self.dependencies.iter().filter(|dependency| !dependency.satisfied)
+    }
+
+    pub fn blockers(&self) -> impl Iterator<Item = &TaskId> {
+        self.dependencies.iter().filter_map(Dependency::blocker)
+    }
+
+    pub fn has_attempt(&self, attempt: u32) -> bool {
+        (1..=self.attempts).contains(&attempt)
+    }
+
+    pub fn failure_limit(&self) -> u32 {
+        self.max_failures.unwrap_or(DEFAULT_FAILURES)
+    }
+
+    /// When `claim_next` may first offer the task.
+    pub fn offered_from(&self) -> Option<Time> {
+        self.not_before.max(self.retry_at)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Comment {
+    pub task: TaskId,
+    pub number: u32,
+    pub author: Name,
+    pub text: Text,
+    pub at: Time,
+}

@@ -1,0 +1,167 @@
+//! Durable jobs: work too big for one transaction, done in steps that each commit their own progress.
+//!
+//! The request that starts a job works it off before replying, and so does its replay. The reaper
+//! finishes what a crash left. Any number may work on one job at once: its row lets one step through.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Bound,
+};
+
+use async_trait::async_trait;
+use tokio::time::Instant;
+
+use super::{Attempt, Engine, Step, Tx, retry::PATIENCE};
+use crate::{
+    domain::{Code, JobId, Name, Result, Task, json_bytes, limits::JOB_STEP_TASKS, limits::ROW_BYTES, rules::Change},
+    store::{Chunk, ChunkWork, Job, Link, Remaining, keys},
+};
+
+const LINKS_PER_CHUNK: usize = 250;
+/// A new task takes two actions, its row and its event.
+const INSERTS_PER_CHUNK: usize = 48;
+
+impl ChunkWork {
+    /// The chunks that write `tasks` in order and then make `links`.
+    pub fn for_plan(tasks: Vec<Task>, links: &[Link]) -> Vec<ChunkWork> {
+        let mut batches: Vec<(usize, Vec<Task>)> = Vec::new();
+        for task in tasks {
+            let size = json_bytes(&task);
+            match batches.last_mut().filter(|(bytes, batch)| batch.len() < INSERTS_PER_CHUNK && bytes + size < ROW_BYTES / 2) {
+                Some((bytes, batch)) => {
+                    *bytes += size;
+                    batch.push(task);
+                }
+                None => batches.push((size, vec![task])),
+            }
+        }
+        let inserts = batches.into_iter().map(|(_, batch)| ChunkWork::Insert(batch));
+        inserts.chain(links.chunks(LINKS_PER_CHUNK).map(|links| ChunkWork::Link(links.to_vec()))).collect()
+    }
+}
+
+impl Tx<'_> {
+    /// Names a job as this commit's. It starts once it is put.
+    pub(super) fn draft_job(&mut self, ring: &Name, remaining: Remaining, subject: Option<Task>) -> Job {
+        let id = self.job.insert(JobId::new(self.engine.unique())).clone();
+        Job { id, ring: ring.clone(), started_at: self.engine.now(), remaining: Some(remaining), unblocked: Vec::new(), subject }
+    }
+
+    /// Stages the chunks, and returns the job that has to be put to accept them.
+    pub fn stage_chunks(&mut self, ring: &Name, chunks: Vec<ChunkWork>, subject: Option<Task>) -> Job {
+        let job = self.draft_job(ring, Remaining::Chunks { next: 0, count: chunks.len() as u32, skip: 0 }, subject);
+        for (number, work) in (0..).zip(chunks) {
+            self.overwrite(&Chunk { job: job.id.clone(), number, work });
+        }
+        job
+    }
+
+    /// Makes the first of `links` that fit in `width` tasks, and returns how many that was.
+    async fn make_links(&mut self, job: &mut Job, links: &[Link], width: usize) -> Step<usize> {
+        let mut ids = BTreeSet::new();
+        let mut count = 0;
+        while let Some(link) = links.get(count).filter(|_| ids.len() < width) {
+            ids.extend([&link.dependent, &link.blocker]);
+            count += 1;
+        }
+        self.load(ids.iter().map(|id| keys::task(id))).await?;
+        let mut changes = BTreeMap::new();
+        for id in ids {
+            changes.extend(self.open_any(id).await?.map(|change| (id, (change.task.clone(), change))));
+        }
+
+        for link in &links[..count] {
+            let Some((before, mut dependent)) = changes.remove(&link.dependent) else { continue };
+            if let Some((_, blocker)) = changes.get_mut(&link.blocker).filter(|_| dependent.waits_on(&link.blocker)) {
+                blocker.task.dependents.insert(link.dependent.clone());
+                dependent.follow(&blocker.task)?;
+            }
+            changes.insert(&link.dependent, (before, dependent));
+        }
+
+        for (before, change) in changes.into_values() {
+            if let Some(subject) = job.subject.as_mut().filter(|subject| subject.id == before.id) {
+                subject.clone_from(&change.task);
+            }
+            if change.was_unblocked() {
+                job.unblocked.push(before.id.clone());
+            }
+            if change.task != before {
+                self.save(change);
+            }
+        }
+        Ok(count)
+    }
+}
+
+struct JobStep<'a> {
+    id: &'a JobId,
+    width: usize,
+}
+
+#[async_trait]
+impl Attempt for JobStep<'_> {
+    type Done = Option<Job>;
+
+    async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Option<Job>> {
+        let Some(mut job) = tx.get::<Job>(keys::job(self.id)).await? else { return Ok(None) };
+        job.remaining = match job.remaining.take() {
+            None => return Ok(Some(job)),
+            Some(Remaining::Dependents { blocker, after }) => {
+                let dependents = tx.get::<Task>(keys::task(&blocker)).await?.map(|task| task.dependents).unwrap_or_default();
+                let left = dependents.range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded));
+                let link = |dependent| Link { dependent, blocker: blocker.clone() };
+                let links: Vec<_> = left.take(self.width + 1).cloned().map(link).collect();
+                let made = tx.make_links(&mut job, &links, self.width).await?;
+                (made < links.len()).then(|| Remaining::Dependents { after: Some(links[made - 1].dependent.clone()), blocker })
+            }
+            Some(Remaining::Chunks { next, count, skip }) => {
+                let key = keys::chunk(self.id, next);
+                // Missing only if another worker has just finished it, and then the job's row has moved on too.
+                let made_so_far = match tx.get::<Chunk>(key.clone()).await?.ok_or(super::Halt::Raced)?.work {
+                    ChunkWork::Insert(tasks) => {
+                        for task in tasks {
+                            let creator = task.created_by.clone();
+                            let mut draft = Change::open(task, creator, tx.engine.now());
+                            draft.announce_creation();
+                            tx.save(draft);
+                        }
+                        None
+                    }
+                    ChunkWork::Link(links) => {
+                        Some(skip + tx.make_links(&mut job, &links[skip..], self.width).await?).filter(|made| *made < links.len())
+                    }
+                };
+                match made_so_far {
+                    Some(skip) => Some(Remaining::Chunks { next, count, skip }),
+                    None => {
+                        tx.delete(key);
+                        (next + 1 < count).then_some(Remaining::Chunks { next: next + 1, count, skip: 0 })
+                    }
+                }
+            }
+        };
+        tx.put(&job);
+        tx.commit().await?;
+        Ok(Some(job))
+    }
+}
+
+impl Engine {
+    /// Works until the job is finished, or it is too long since `started`. None if it expired long ago.
+    pub async fn finish_job(&self, id: &JobId, started: Instant) -> Result<Option<Job>> {
+        let mut width = JOB_STEP_TASKS;
+        loop {
+            match self.transact(&JobStep { id, width }).await {
+                Ok(Some(Job { remaining: Some(_), .. })) => {}
+                // Unusually large tasks: fewer of them fit in a transaction.
+                Err(error) if error.code == Code::LimitExceeded && width > 2 => width /= 2,
+                finished => return finished,
+            }
+            if started.elapsed() > PATIENCE {
+                let message = "the change is accepted and still being carried out; retry under the same `transition_id`";
+                return Err(Code::StoreBusy.because(message));
+            }
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Opening a task for a change, and staging all the rows that the change makes.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use super::{Attempt, Engine, Step, Tx};
+use crate::{
+    domain::{
+        Checkout, CheckoutId, ClaimLock, DeliveryId, Title, EndedRun, Error, EventBatch, Name, Result, Ring, Run, RunId, Task, TaskId,
+        rules::{Change, TaskFields, lease_lost},
+    },
+    store::{Remaining, StoredText, keys},
+};
+
+impl Tx<'_> {
+    pub async fn enter(&mut self, ring: &Name) -> Step<Arc<Ring>> {
+        let ring = self.engine.ring(&self.caller, ring).await?;
+        self.ring = Some(ring.name.clone());
+        Ok(ring)
+    }
+
+    pub async fn check_assignee(&self, ring: &Ring, fields: &TaskFields) -> Result<()> {
+        if let Some(assignee) = &fields.assignee {
+            self.engine.member("assignee", assignee, &ring.name).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn draft(&self, ring: &Ring, title: &Title, fields: &TaskFields) -> Result<Change> {
+        self.check_assignee(ring, fields).await?;
+        Change::draft(TaskId::new(self.engine.unique()), ring, title, fields, &self.caller.name, self.engine.now())
+    }
+
+    /// Opens a task whether or not the caller may see it.
+    pub(super) async fn open_any(&mut self, id: &TaskId) -> Step<Option<Change>> {
+        let Some(task) = self.get::<Task>(keys::task(id)).await? else { return Ok(None) };
+        let change = Change::open(task, self.caller.name.clone(), self.engine.now());
+        if change.lapsed {
+            self.lapsed.push(id.clone());
+        }
+        Ok(Some(change))
+    }
+
+    /// `missing` is the error for a task that doesn't exist or is in another ring.
+    pub async fn open_or(&mut self, id: &TaskId, missing: impl FnOnce() -> Error + Send) -> Step<Change> {
+        let change = self.open_any(id).await?.filter(|change| self.caller.can_enter(&change.task.ring)).ok_or_else(missing)?;
+        self.ring.get_or_insert_with(|| change.task.ring.clone());
+        Ok(change)
+    }
+
+    pub async fn open(&mut self, id: &TaskId) -> Step<Change> {
+        self.open_or(id, || id.not_found()).await
+    }
+
+    /// Opens the task of a live run for that run's holder.
+    pub async fn open_run(&mut self, id: &RunId) -> Step<(Change, u32)> {
+        let (task, attempt) = id.parts().ok_or_else(|| id.not_found())?;
+        let change = self.open_or(&task, || id.not_found()).await?;
+        if !change.task.has_attempt(attempt) {
+            return Err(id.not_found().into());
+        }
+        self.fence(&change, attempt).await?;
+        Ok((change, attempt))
+    }
+
+    /// Opens a task for the holder of its lock.
+    pub async fn open_locked(&mut self, id: &TaskId, lock: &ClaimLock) -> Step<(Change, u32)> {
+        let change = self.open(id).await?;
+        let (_, attempt) = lock.parts().filter(|(task, _)| task == id).ok_or_else(|| lease_lost(id, None))?;
+        self.fence(&change, attempt).await?;
+        Ok((change, attempt))
+    }
+
+    /// Lets through only the holder of `attempt`, and only while it is live.
+    pub async fn fence(&mut self, change: &Change, attempt: u32) -> Step<()> {
+        if let Some(run) = change.task.run.as_ref().filter(|run| run.attempt == attempt) {
+            return Ok(run.require_holder(&self.caller)?);
+        }
+        let ended = self.engine.store.get::<EndedRun>(keys::ended_run(&change.task.id, attempt)).await?;
+        Err(lease_lost(&change.task.id, ended.as_ref().map(|ended| &ended.run)).into())
+    }
+
+    /// Opens a delivery's task, with its run in the change even if that has ended.
+    /// Returns the numbers of the attempt and the delivery.
+    pub async fn open_delivery(&mut self, id: &DeliveryId) -> Step<(Change, u32, u32)> {
+        let ((task, attempt), number) = id.parts().and_then(|(run, number)| Some((run.parts()?, number))).ok_or_else(|| id.not_found())?;
+        let mut change = self.open_or(&task, || id.not_found()).await?;
+        if change.run(attempt).is_none() {
+            let ended = self.get::<EndedRun>(keys::ended_run(&task, attempt)).await?;
+            change.ended_runs.extend(ended.map(|ended| ended.run));
+        }
+        change.run(attempt).and_then(|run| run.delivery(number)).ok_or_else(|| id.not_found())?;
+        Ok((change, attempt, number))
+    }
+
+    /// One of an open task's checkouts, live or not.
+    pub async fn checkout(&mut self, change: &Change, id: &CheckoutId) -> Step<Checkout> {
+        let (task, number) = id.parts().filter(|(task, _)| *task == change.task.id).ok_or_else(|| id.not_found())?;
+        match change.checkout(number) {
+            Some(live) => Ok(live.clone()),
+            None => Ok(self.get(keys::checkout(&task, number)).await?.ok_or_else(|| id.not_found())?),
+        }
+    }
+
+    /// The latest run of an open task that `is_wanted`. The task's row guards what this reads.
+    pub async fn find_run(&self, change: &Change, is_wanted: impl Fn(&Run) -> bool) -> Result<Option<Run>> {
+        const PAGE: usize = 25;
+        if let Some(run) = change.task.run.iter().chain(&change.ended_runs).find(|run| is_wanted(run)) {
+            return Ok(Some(run.clone()));
+        }
+        let stored: Vec<_> = (1..=change.task.attempts).rev().filter(|attempt| change.run(*attempt).is_none()).collect();
+        for attempts in stored.chunks(PAGE) {
+            let keys = attempts.iter().map(|attempt| keys::ended_run(&change.task.id, *attempt)).collect();
+            let page: Vec<EndedRun> = self.engine.store.get_many(keys).await?;
+            if let Some(ended) = page.into_iter().find(|ended| is_wanted(&ended.run)) {
+                return Ok(Some(ended.run));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Stages the change. Returns the task as it will be, and the runs that left it.
+    pub fn save(&mut self, mut change: Change) -> (Task, Vec<Run>) {
+        if change.releases_dependents() {
+            let remaining = Remaining::Dependents { blocker: change.task.id.clone(), after: None };
+            let job = self.draft_job(&change.task.ring, remaining, None);
+            self.put(&job);
+        }
+        self.save_texts(&mut change);
+        let Change { task, now, events, ended_runs, checkouts, comment, .. } = change;
+        self.put(&task);
+        // The task's row guards all of these.
+        if !events.is_empty() {
+            let position = self.engine.unique();
+            self.overwrite(&EventBatch { task: task.id.clone(), ring: task.ring.clone(), at: now, position, events });
+        }
+        for run in &ended_runs {
+            self.overwrite(&EndedRun { task: task.id.clone(), run: run.clone() });
+        }
+        checkouts.values().for_each(|checkout| self.overwrite(checkout));
+        comment.iter().for_each(|comment| self.overwrite(comment));
+        (task, ended_runs)
+    }
+
+    pub fn save_texts(&mut self, change: &mut Change) {
+        for (digest, text) in change.texts.0.drain(..) {
+            let stored = StoredText { task: change.task.id.clone(), digest, text };
+            self.overwrite(&stored);
+            self.texts.0.push((stored.digest, stored.text));
+        }
+    }
+}
+
+struct Tend<'a>(&'a TaskId);
+
+#[async_trait]
+impl Attempt for Tend<'_> {
+    type Done = bool;
+
+    async fn attempt(&self, tx: &mut Tx<'_>) -> Step<bool> {
+        let Some(change) = tx.open_any(self.0).await? else { return Ok(false) };
+        let lapsed = change.lapsed;
+        let delay_is_over = change.task.run.is_none() && change.task.offered_from().is_some_and(|time| time <= change.now);
+        if lapsed || delay_is_over {
+            tx.save(change);
+            tx.commit().await?;
+        }
+        Ok(lapsed)
+    }
+}
+
+impl Engine {
+    /// Stores what time alone has done to a task: an expired lease, or a delay that is over.
+    /// Returns whether it took a lease back.
+    pub async fn tend(&self, task: &TaskId) -> Result<bool> {
+        self.transact(&Tend(task)).await
+    }
+}

@@ -1,0 +1,214 @@
+//! One try at a transaction. It remembers what was read, and its commit asserts all of it again.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::de::DeserializeOwned;
+use tokio::time::Instant;
+
+use super::{Caller, Engine, Halt, Step, next_task::Reservation};
+use crate::{
+    domain::{JobId, LongTexts, Name, Result, TaskId, limits, to_json},
+    store::{Action, Commit, Expect, Key, Placement, Receipt, Record, Row, Transaction, Write, keys},
+};
+
+/// The largest row that a snapshot may hold, times this, stays inside DynamoDB's 4 MB.
+const ROWS_PER_SNAPSHOT: usize = limits::COMMIT_BYTES / limits::ROW_BYTES;
+
+pub struct Tx<'a> {
+    pub engine: &'a Engine,
+    pub caller: Caller,
+    /// When the request's first try began.
+    pub started: Instant,
+    /// How many races the request has lost so far.
+    pub losses: u32,
+    /// The ring that the caller was let into.
+    pub ring: Option<Name>,
+    /// The job that this commit starts, or that its reply depends on.
+    pub job: Option<JobId>,
+    /// The long texts being written, so that the reply needn't wait to read them back.
+    pub texts: LongTexts,
+    /// Tasks whose lease was found expired.
+    pub(super) lapsed: Vec<TaskId>,
+    pub(super) reservation: Option<Reservation<'a>>,
+    receipt_key: Option<&'a Key>,
+    reads: HashMap<Key, Option<Row>>,
+    writes: BTreeMap<Key, (Expect, Action)>,
+}
+
+impl<'a> Tx<'a> {
+    pub(super) fn new(engine: &'a Engine, caller: Caller, receipt_key: Option<&'a Key>, started: Instant, losses: u32) -> Self {
+        Self {
+            engine,
+            caller,
+            started,
+            losses,
+            ring: None,
+            job: None,
+            texts: LongTexts::default(),
+            lapsed: Vec::new(),
+            reservation: None,
+            receipt_key,
+            reads: HashMap::new(),
+            writes: BTreeMap::new(),
+        }
+    }
+
+    /// Reads the rows not read yet in one batch. The receipt rides along, and halts a repeated request.
+    pub async fn load(&mut self, keys: impl IntoIterator<Item = Key>) -> Step<()> {
+        let wanted: Vec<_> = keys.into_iter().chain(self.receipt_key.cloned()).filter(|key| !self.reads.contains_key(key)).collect();
+        if !wanted.is_empty() {
+            let mut rows = self.engine.store.rows(wanted.clone()).await?;
+            for key in wanted {
+                self.reads.entry(key).or_insert_with_key(|key| rows.remove(key));
+            }
+        }
+        if self.receipt()?.is_some() { Err(Halt::Raced) } else { Ok(()) }
+    }
+
+    pub async fn get<R: DeserializeOwned>(&mut self, key: Key) -> Step<Option<R>> {
+        if !self.reads.contains_key(&key) {
+            self.load([key.clone()]).await?;
+        }
+        Ok(self.loaded(&key).map(Row::decode).transpose()?)
+    }
+
+    fn loaded(&self, key: &Key) -> Option<&Row> {
+        self.reads.get(key)?.as_ref()
+    }
+
+    /// Stops resting on a row.
+    pub fn forget(&mut self, key: &Key) {
+        self.reads.remove(key);
+    }
+
+    /// The receipt of an earlier run of this request, if a read has come upon one.
+    pub fn receipt(&self) -> Result<Option<Receipt>> {
+        let receipt = self.receipt_key.and_then(|key| self.loaded(key)).map(Row::decode::<Receipt>).transpose()?;
+        Ok(receipt.filter(|receipt| receipt.until > self.engine.now()))
+    }
+
+    /// Halts if a duplicate of this request has won since the receipt was last looked for.
+    pub async fn look_for_receipt(&mut self) -> Step<()> {
+        if let Some(key) = self.receipt_key {
+            self.reads.remove(key);
+        }
+        self.load([]).await
+    }
+
+    /// Writes the record on condition that its row is as it was read, or absent if it wasn't read.
+    pub fn put(&mut self, record: &impl Record) {
+        let key = record.key();
+        self.stage(self.as_read(&key), key, to_json(record), record.placement(self.engine.now()));
+    }
+
+    /// Writes a record that is immutable, or guarded by another row of this commit.
+    pub fn overwrite(&mut self, record: &impl Record) {
+        let key = record.key();
+        let expect = if self.reads.contains_key(&key) { self.as_read(&key) } else { Expect::Anything };
+        self.stage(expect, key, to_json(record), record.placement(self.engine.now()));
+    }
+
+    pub fn put_receipt(&mut self, receipt: &Receipt) {
+        if let Some(key) = self.receipt_key {
+            let placement = Placement { expires_at: Some(receipt.until), ..Placement::default() };
+            self.stage(self.as_read(key), key.clone(), to_json(receipt), placement);
+        }
+    }
+
+    pub fn delete(&mut self, key: Key) {
+        self.writes.insert(key.clone(), (self.as_read(&key), Action::Delete));
+    }
+
+    fn stage(&mut self, expect: Expect, key: Key, data: String, placement: Placement) {
+        let version = self.engine.settings.entropy.version();
+        self.writes.insert(key, (expect, Action::Put { version, data, placement }));
+    }
+
+    fn as_read(&self, key: &Key) -> Expect {
+        self.loaded(key).map_or(Expect::Absent, |row| Expect::Version(row.version))
+    }
+
+    fn take_writes(&mut self) -> Vec<Write> {
+        std::mem::take(&mut self.writes).into_iter().map(|(key, (expect, action))| Write { key, expect, action }).collect()
+    }
+
+    /// Commits what has been staged so far, in as many transactions as it takes and with no check of
+    /// the reads. It is for rows that mean nothing until a later commit points at them.
+    pub async fn commit_ahead(&mut self) -> Step<()> {
+        let mut writes = self.take_writes().into_iter().peekable();
+        while writes.peek().is_some() {
+            let (mut batch, mut bytes) = (Vec::new(), 0);
+            while let Some(write) = writes.next_if(|next| batch.len() < limits::COMMIT_ACTIONS && bytes + next.bytes() <= limits::COMMIT_BYTES) {
+                bytes += write.bytes();
+                batch.push(write);
+            }
+            self.send(batch).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn commit(&mut self) -> Step<()> {
+        if self.writes.is_empty() {
+            return Ok(());
+        }
+        for key in self.reads.keys() {
+            if !self.writes.contains_key(key) {
+                self.writes.insert(key.clone(), (self.as_read(key), Action::Check));
+            }
+        }
+        let writes = self.take_writes();
+        let sent = self.send(writes).await;
+        if let (Err(Halt::Raced), Some(reservation)) = (&sent, self.reservation.take()) {
+            reservation.lost();
+        }
+        sent
+    }
+
+    async fn send(&self, writes: Vec<Write>) -> Step<()> {
+        let touches_directory = writes.iter().any(|write| keys::is_in_directory(&write.key));
+        let work: Vec<_> = writes.iter().filter_map(|write| write.placement()?.work.clone()).collect();
+        let outcome = self.engine.store.table().commit(Transaction::new(writes)?).await;
+        if touches_directory {
+            self.engine.directory.clear();
+        }
+        match outcome? {
+            Commit::Committed => {
+                self.engine.wakeups.announce(work);
+                Ok(())
+            }
+            Commit::Conflict => Err(Halt::Raced),
+        }
+    }
+
+    /// Whether a refusal may be given: it rests on rows that were all there at one instant, on no
+    /// expiry that is yet to be stored, and no duplicate of the request has won meanwhile.
+    pub(super) async fn refusal_stands(&mut self) -> Result<bool> {
+        if self.receipt()?.is_some() {
+            return Ok(true);
+        }
+        if !self.lapsed.is_empty() {
+            for task in &self.lapsed {
+                Box::pin(self.engine.tend(task)).await?;
+            }
+            return Ok(false);
+        }
+        let mut keys: Vec<_> = self.reads.keys().filter(|key| Some(*key) != self.receipt_key).cloned().collect();
+        if keys.len() == 1 {
+            keys.clear();
+        }
+        keys.sort();
+        keys.extend(self.receipt_key.cloned());
+        // Versions never repeat, so rows that are unchanged at each of these instants were unchanged between them.
+        for keys in keys.chunks(ROWS_PER_SNAPSHOT) {
+            let Some(rows) = self.engine.store.table().snapshot(keys).await? else { return Ok(false) };
+            for key in keys {
+                let now = rows.iter().find(|row| row.key == *key);
+                if now.map(|row| row.version) == self.loaded(key).map(|row| row.version) {
+                    continue;
+                }
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,80 @@
+//! Waking a waiting worker when this instance makes a task claimable.
+//!
+//! A task wakes one worker that can take it, not all of them. Wake-ups are only a shortcut:
+//! waiters also poll, which is how they hear of what other instances commit.
+
+use std::{
+    collections::BTreeMap,
+    sync::atomic::{AtomicBool, AtomicU64, Ordering},
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+
+use super::Engine;
+use crate::store::{Key, Reach};
+
+#[derive(Default)]
+pub(super) struct Wakeups {
+    /// Longest waiting first.
+    waiting: Mutex<BTreeMap<u64, (String, Reach, oneshot::Sender<Key>)>>,
+    tickets: AtomicU64,
+    closing: AtomicBool,
+}
+
+impl Wakeups {
+    /// `places` are entries that have just been committed to the work index.
+    pub(super) fn announce(&self, places: Vec<Key>) {
+        let mut waiting = self.waiting.lock();
+        for place in places {
+            let mut suited = waiting.extract_if(.., |_, (range, reach, _)| *range == place.partition && reach.rank(&place.sort).is_some());
+            if let Some((_, (_, _, wake))) = suited.next() {
+                // A waiter leaves the list before it drops its end, so this arrives.
+                let _ = wake.send(place.clone());
+            }
+        }
+    }
+
+    /// Call this before looking for work, so that nothing committed during the look is missed.
+    pub(super) fn listen(&self, partition: String, reach: Reach) -> Waiter<'_> {
+        let (wake, woken) = oneshot::channel();
+        let ticket = self.tickets.fetch_add(1, Ordering::Relaxed);
+        self.waiting.lock().insert(ticket, (partition, reach, wake));
+        Waiter { wakeups: self, ticket, woken }
+    }
+
+    pub(super) fn is_closing(&self) -> bool {
+        self.closing.load(Ordering::Relaxed)
+    }
+}
+
+pub(super) struct Waiter<'a> {
+    wakeups: &'a Wakeups,
+    ticket: u64,
+    woken: oneshot::Receiver<Key>,
+}
+
+impl Waiter<'_> {
+    pub(super) async fn wait(mut self, at_most: Duration) {
+        let _ = tokio::time::timeout(at_most, &mut self.woken).await;
+    }
+}
+
+impl Drop for Waiter<'_> {
+    fn drop(&mut self) {
+        self.wakeups.waiting.lock().remove(&self.ticket);
+        // It found other work, or its caller went away, so the wake-up goes to the next in line.
+        if let Ok(place) = self.woken.try_recv() {
+            self.wakeups.announce(vec![place]);
+        }
+    }
+}
+
+impl Engine {
+    /// Makes every waiting call return empty-handed, now and from now on.
+    pub fn stop_waiting(&self) {
+        self.wakeups.closing.store(true, Ordering::Relaxed);
+        self.wakeups.waiting.lock().clear();
+    }
+}

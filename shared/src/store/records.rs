@@ -1,0 +1,91 @@
+//! The records that keep the machinery running, as opposed to those of the model.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::domain::{JobId, Name, Task, TaskId, Time};
+
+/// Raise this, and add a migration, whenever a released program would misread what this one stores.
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Instance {
+    pub format_version: u32,
+    /// Admins with a live key. Changing it here stops two revocations from each leaving the other as the last.
+    pub working_admins: u32,
+}
+
+/// What a `transition_id` has already done.
+#[serde_with::apply(Option => #[serde(default, skip_serializing_if = "Option::is_none")])]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Receipt {
+    /// A digest of the command and its input.
+    pub request: String,
+    pub until: Time,
+    /// The ring that a replay must still be able to enter.
+    pub ring: Option<Name>,
+    pub job: Option<JobId>,
+    pub outcome: Box<RawValue>,
+}
+
+/// Every edge added to an existing task goes through this row, so two racing ones can't close a cycle.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GraphRevision {
+    pub ring: Name,
+    pub revision: u32,
+}
+
+/// The tasks that a plan of this name has made so far.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlanKeys {
+    pub ring: Name,
+    pub name: String,
+    /// Each key's task, and a digest of its title.
+    pub tasks: BTreeMap<String, (TaskId, String)>,
+    pub job: Option<JobId>,
+}
+
+/// Work that is too big for one transaction. It is committed with its cause.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Job {
+    pub id: JobId,
+    pub ring: Name,
+    pub started_at: Time,
+    /// None once it is finished.
+    pub remaining: Option<Remaining>,
+    pub unblocked: Vec<TaskId>,
+    /// The task that the job is linking up, as the job last left it.
+    pub subject: Option<Task>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Remaining {
+    /// Tell the dependents that sort after `after` that their blocker has ended.
+    Dependents { blocker: TaskId, after: Option<TaskId> },
+    /// Work through the chunks `next..count`, skipping the first `skip` entries of `next`.
+    Chunks { next: u32, count: u32, skip: usize },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Chunk {
+    pub job: JobId,
+    pub number: u32,
+    pub work: ChunkWork,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChunkWork {
+    Insert(Vec<Task>),
+    Link(Vec<Link>),
+}
+
+/// An edge that its dependent holds and its blocker may not list yet.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Link {
+    pub dependent: TaskId,
+    pub blocker: TaskId,
+}
