@@ -1,1 +1,30 @@
+//! The `chorus` program: a server on an embedded store, and a client for any Chorus.
 
+mod admin;
+mod app;
+pub mod client;
+mod files;
+mod flags;
+mod graph;
+mod login;
+mod plan_file;
+mod profile;
+mod render;
+pub mod server;
+pub mod sqlite;
+mod verbs;
+
+use std::{io::ErrorKind, process::ExitCode};
+
+pub fn run() -> ExitCode {
+    let (matches, chosen) = app::parse();
+    let Err(error) = app::dispatch(&matches, chosen) else { return ExitCode::SUCCESS };
+    if error.downcast_ref::<render::OutputError>().is_some_and(|error| error.0.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    match error.downcast_ref::<client::Refusal>().filter(|_| matches.get_flag(app::JSON)) {
+        Some(refusal) => eprintln!("{}", render::json(&serde_json::json!({"error": refusal.0}))),
+        None => eprintln!("error: {}", render::block(&format!("{error:#}"))),
+    }
+    ExitCode::FAILURE
+}

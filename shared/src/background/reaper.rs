@@ -36,9 +36,18 @@ enum Chore {
 pub async fn reap(engine: &Engine, allowance: Duration) -> Result<Reaped> {
     let until = Instant::now() + allowance;
     let rings: Vec<Ring> = engine.store.query(&ranges::rings()).await?;
-    let chores = |ring: &Name| [(ranges::leased(ring), Chore::Task), (ranges::jobs(ring), Chore::Job), (ranges::delayed(ring), Chore::Task)];
-    let passes: Vec<_> = rings.iter().flat_map(|ring| chores(&ring.name)).map(|(range, chore)| work_off(engine, range, chore, until)).collect();
-    let reaped = stream::iter(passes).buffer_unordered(RINGS_AT_ONCE).fold(Reaped::default(), |sum, part| async move { sum.plus(part) }).await;
+    let chores = |ring: &Name| {
+        [(ranges::leased(ring), Chore::Task), (ranges::jobs(ring), Chore::Job), (ranges::delayed(ring), Chore::Task)]
+    };
+    let passes: Vec<_> = rings
+        .iter()
+        .flat_map(|ring| chores(&ring.name))
+        .map(|(range, chore)| work_off(engine, range, chore, until))
+        .collect();
+    let reaped = stream::iter(passes)
+        .buffer_unordered(RINGS_AT_ONCE)
+        .fold(Reaped::default(), |sum, part| async move { sum.plus(part) })
+        .await;
     engine.store.table().sweep(engine.now()).await?;
     if reaped != Reaped::default() {
         tracing::info!(reaped.reclaimed, reaped.jobs, reaped.failures, "reaped");
@@ -52,7 +61,10 @@ async fn work_off(engine: &Engine, range: Range, chore: Chore, until: Instant) -
     while Instant::now() < until {
         let Ok(page) = engine.store.seek(Index::Work, &range).await else { return reaped.plus(Reaped::FAILURE) };
         let chores: Vec<_> = page.iter().map(|hint| handle(engine, hint, chore)).collect();
-        reaped = stream::iter(chores).buffer_unordered(TASKS_AT_ONCE).fold(reaped, |sum, part| async move { sum.plus(part) }).await;
+        reaped = stream::iter(chores)
+            .buffer_unordered(TASKS_AT_ONCE)
+            .fold(reaped, |sum, part| async move { sum.plus(part) })
+            .await;
         match page.last() {
             Some(last) if page.len() == PAGE => range = range.after(&last.sort),
             _ => break,
@@ -64,8 +76,12 @@ async fn work_off(engine: &Engine, range: Range, chore: Chore, until: Instant) -
 async fn handle(engine: &Engine, hint: &Hint, chore: Chore) -> Reaped {
     let none = Reaped::default();
     let done = match chore {
-        Chore::Task => engine.tend(&keys::task_of(&hint.key)).await.map(|lapsed| Reaped { reclaimed: lapsed.into(), ..none }),
-        Chore::Job => engine.finish_job(&keys::job_of(&hint.key), Instant::now()).await.map(|_| Reaped { jobs: 1, ..none }),
+        Chore::Task => {
+            engine.tend(&keys::task_of(&hint.key)).await.map(|lapsed| Reaped { reclaimed: lapsed.into(), ..none })
+        }
+        Chore::Job => {
+            engine.finish_job(&keys::job_of(&hint.key), Instant::now()).await.map(|_| Reaped { jobs: 1, ..none })
+        }
     };
     done.unwrap_or_else(|error| {
         tracing::warn!(row = hint.key.partition, %error, "left for the next pass");
@@ -77,6 +93,10 @@ impl Reaped {
     const FAILURE: Self = Self { reclaimed: 0, jobs: 0, failures: 1 };
 
     fn plus(self, other: Self) -> Self {
-        Self { reclaimed: self.reclaimed + other.reclaimed, jobs: self.jobs + other.jobs, failures: self.failures + other.failures }
+        Self {
+            reclaimed: self.reclaimed + other.reclaimed,
+            jobs: self.jobs + other.jobs,
+            failures: self.failures + other.failures,
+        }
     }
 }

@@ -52,7 +52,15 @@ pub struct Spec {
 
 impl Spec {
     pub const fn new(name: &'static str, method: Method, path: &'static str, example: &'static str) -> Self {
-        Self { name, method, path, example, admin_only: false, needs_transition_id: false, request_bytes: limits::REQUEST_BYTES }
+        Self {
+            name,
+            method,
+            path,
+            example,
+            admin_only: false,
+            needs_transition_id: false,
+            request_bytes: limits::REQUEST_BYTES,
+        }
     }
 
     pub const fn admin_only(self) -> Self {
@@ -130,7 +138,9 @@ impl Entry {
     pub(super) const fn read<Q: Query>() -> Self {
         Self {
             spec: Q::SPEC,
-            handler: Handler::Read(|input, reader| Box::pin(async move { Ok(raw(&parse::<Q>(input)?.read(reader).await?)) })),
+            handler: Handler::Read(|input, reader| {
+                Box::pin(async move { Ok(raw(&parse::<Q>(input)?.read(reader).await?)) })
+            }),
             input_schema: Q::json_schema,
             output_schema: SchemaGenerator::subschema_for::<Q::View>,
         }
@@ -151,7 +161,8 @@ impl Entry {
 
     /// The JSON Schema of the whole input, with no references.
     pub fn input_schema(&self) -> Value {
-        let mut generator = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
+        let mut generator =
+            SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
         let mut schema = (self.input_schema)(&mut generator).to_value();
         let mut required = schema["required"].as_array().cloned().unwrap_or_default();
         if self.writes() {
@@ -163,6 +174,13 @@ impl Entry {
         }
         schema["required"] = required.into();
         schema
+    }
+
+    /// The doc comment of the command's type: a line, and perhaps more paragraphs.
+    pub fn about(&self) -> String {
+        let schema = self.input_schema();
+        let paragraphs = schema["description"].as_str().unwrap_or_default().split("\n\n");
+        Vec::from_iter(paragraphs.map(|paragraph| paragraph.replace('\n', " "))).join("\n\n")
     }
 
     /// Built on first use, so a function pays only for its own command.

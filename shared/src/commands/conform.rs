@@ -44,7 +44,8 @@ fn check(shape: &Shape, value: Value) -> Checked {
         (Shape::Time, Value::String(text)) => Ok(Time::from_str(&text)?.to_string().into()),
         (Shape::Choice(words), Value::String(text)) if words.contains(&text) => Ok(text.into()),
         (Shape::Integer { min, max }, Value::Number(number)) => {
-            let whole = number.as_i64().or(number.as_f64().filter(|float| float.fract() == 0.0).map(|float| float as i64));
+            let whole =
+                number.as_i64().or(number.as_f64().filter(|float| float.fract() == 0.0).map(|float| float as i64));
             Ok(whole.filter(|whole| (min..=max).contains(&whole)).ok_or_else(|| expectation(shape))?.into())
         }
         (Shape::Prose, value @ Value::String(_)) | (Shape::Boolean, value @ Value::Bool(_)) => Ok(value),
@@ -65,7 +66,9 @@ fn unquoted(shape: &Shape, value: Value) -> Value {
         Shape::Boolean => Value::is_boolean,
         Shape::List { .. } => Value::is_array,
         Shape::Json | Shape::Record(_) | Shape::TextOrRecord { .. } => Value::is_object,
-        Shape::Text { .. } | Shape::Prose | Shape::Name | Shape::Capability | Shape::Time | Shape::Choice(_) => return value,
+        Shape::Text { .. } | Shape::Prose | Shape::Name | Shape::Capability | Shape::Time | Shape::Choice(_) => {
+            return value;
+        }
     };
     value.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(is_wanted).unwrap_or(value)
 }
@@ -99,8 +102,12 @@ fn bounded_json(value: Value) -> Checked {
         }
     }
     match (json_bytes(&value), depth(&value)) {
-        (bytes, _) if bytes > limits::METADATA_BYTES => Err(format!("has {bytes} bytes; the limit is {}", limits::METADATA_BYTES).into()),
-        (_, depth) if depth > limits::METADATA_DEPTH => Err(format!("nests {depth} deep; the limit is {}", limits::METADATA_DEPTH).into()),
+        (bytes, _) if bytes > limits::METADATA_BYTES => {
+            Err(format!("has {bytes} bytes; the limit is {}", limits::METADATA_BYTES).into())
+        }
+        (_, depth) if depth > limits::METADATA_DEPTH => {
+            Err(format!("nests {depth} deep; the limit is {}", limits::METADATA_DEPTH).into())
+        }
         _ => Ok(value),
     }
 }
@@ -112,7 +119,8 @@ fn list(item: &Shape, max: usize, items: Vec<Value>) -> Checked {
     let check_entry = |(position, entry): (usize, Value)| {
         // People know a plan's task by its key, not by its position.
         let key = entry["key"].as_str().map(|key| excerpt(key).to_owned()).filter(|key| !key.is_empty());
-        check(item, entry).map_err(|problem| problem.under(&key.map_or_else(|| format!("[{position}]"), |key| format!("[{key:?}]"))))
+        check(item, entry)
+            .map_err(|problem| problem.under(&key.map_or_else(|| format!("[{position}]"), |key| format!("[{key:?}]"))))
     };
     items.into_iter().enumerate().map(check_entry).collect()
 }

@@ -7,16 +7,17 @@ mod conform;
 mod deliveries;
 mod directory;
 mod graph;
-mod runs;
-mod tasks;
 mod paging;
 mod reader;
+mod runs;
 mod shape;
+mod tasks;
 mod views;
 mod write;
 
 pub use catalog::{Entry, Method, Spec};
 pub use shape::{Field, Shape};
+pub use write::TRANSITION_ID;
 
 pub static CATALOG: &[Entry] = &[
     Entry::write::<tasks::create::CreateTask>(),

@@ -49,8 +49,10 @@ impl Paging {
 
     fn start(&self, list: &str) -> Result<Option<Place>> {
         let decode = |Label(cursor): &Label| {
-            let (of, sort, given): (String, String, usize) = serde_json::from_slice(&URL_SAFE_NO_PAD.decode(cursor).ok()?).ok()?;
-            (of == list && !sort.is_empty() && sort.bytes().all(|byte| byte.is_ascii_graphic())).then_some((sort, given))
+            let (of, sort, given): (String, String, usize) =
+                serde_json::from_slice(&URL_SAFE_NO_PAD.decode(cursor).ok()?).ok()?;
+            (of == list && !sort.is_empty() && sort.bytes().all(|byte| byte.is_ascii_graphic()))
+                .then_some((sort, given))
         };
         let refusal = || Error::invalid("after", format!("is not a cursor from a list of {list}"));
         self.after.as_ref().map(|cursor| decode(cursor).ok_or_else(refusal)).transpose()
@@ -109,7 +111,9 @@ impl Paging {
                 }
             }
             scanned += rows.len();
-            let Some((last, _)) = rows.last().filter(|_| rows.len() == window.limit) else { return Ok((page, PageEnd::default())) };
+            let Some((last, _)) = rows.last().filter(|_| rows.len() == window.limit) else {
+                return Ok((page, PageEnd::default()));
+            };
             if scanned >= limits::PAGE_SCANNED_ROWS {
                 return Ok((page, Self::resume_at(list, (last.clone(), u16::MAX.into()))));
             }
@@ -118,7 +122,12 @@ impl Paging {
     }
 
     /// A page of records that need no filter.
-    pub async fn records<R: serde::de::DeserializeOwned>(&self, store: &Store, list: &str, source: Source) -> Result<(Vec<R>, PageEnd)> {
+    pub async fn records<R: serde::de::DeserializeOwned>(
+        &self,
+        store: &Store,
+        list: &str,
+        source: Source,
+    ) -> Result<(Vec<R>, PageEnd)> {
         self.scan(store, list, source, |row| row.decode().map(Some)).await
     }
 }
@@ -134,11 +143,17 @@ impl Source {
         };
         let hints = match self {
             Source::Table(range) => {
-                return Ok(store.query_rows(&narrowed(range)).await?.into_iter().map(|row| (row.key.sort.clone(), Some(row))).collect());
+                return Ok(store
+                    .query_rows(&narrowed(range))
+                    .await?
+                    .into_iter()
+                    .map(|row| (row.key.sort.clone(), Some(row)))
+                    .collect());
             }
             Source::Index(index, range) => store.seek(*index, &narrowed(range)).await?,
             Source::Known(hints) => {
-                let mut inside: Vec<_> = hints.iter().filter(|hint| (&window.from..=&window.to).contains(&&hint.sort)).cloned().collect();
+                let mut inside: Vec<_> =
+                    hints.iter().filter(|hint| (&window.from..=&window.to).contains(&&hint.sort)).cloned().collect();
                 inside.sort_by(|a, b| if window.descending { b.sort.cmp(&a.sort) } else { a.sort.cmp(&b.sort) });
                 inside.dedup();
                 inside.truncate(window.limit);

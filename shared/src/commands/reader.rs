@@ -55,8 +55,14 @@ impl<'a> Reader<'a> {
     /// The attempts that exist, live or ended, in the order asked for.
     pub async fn runs(&self, change: &Change, attempts: &[u32]) -> Result<Vec<Run>> {
         let stored = attempts.iter().filter(|attempt| change.run(**attempt).is_none());
-        let ended: Vec<EndedRun> = self.engine.store.get_many(stored.map(|attempt| keys::ended_run(&change.task.id, *attempt)).collect()).await?;
-        let find = |attempt: &u32| change.run(*attempt).or(ended.iter().map(|ended| &ended.run).find(|run| run.attempt == *attempt));
+        let ended: Vec<EndedRun> = self
+            .engine
+            .store
+            .get_many(stored.map(|attempt| keys::ended_run(&change.task.id, *attempt)).collect())
+            .await?;
+        let find = |attempt: &u32| {
+            change.run(*attempt).or(ended.iter().map(|ended| &ended.run).find(|run| run.attempt == *attempt))
+        };
         Ok(attempts.iter().filter_map(find).cloned().collect())
     }
 
@@ -66,7 +72,8 @@ impl<'a> Reader<'a> {
 
     /// Builds a view. If it turns out to need long texts, they are read in one batch and it is built again.
     pub async fn render<View>(&self, build: impl Fn(&mut Texts<'_>) -> View + Sync) -> Result<View> {
-        let mut known: HashMap<_, _> = self.texts.0.iter().map(|(digest, text)| (digest.as_str(), text.as_str())).collect();
+        let mut known: HashMap<_, _> =
+            self.texts.0.iter().map(|(digest, text)| (digest.as_str(), text.as_str())).collect();
         let missing = {
             let mut texts = Texts::new(&known);
             let view = build(&mut texts);

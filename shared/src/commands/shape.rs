@@ -5,20 +5,31 @@ use serde_json::Value;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Shape {
     /// Not blank.
-    Text { max_chars: usize },
+    Text {
+        max_chars: usize,
+    },
     /// Long text, which may be empty.
     Prose,
     Name,
     Capability,
     Time,
     Choice(Vec<String>),
-    Integer { min: i64, max: i64 },
+    Integer {
+        min: i64,
+        max: i64,
+    },
     Boolean,
     /// An object of the caller's own.
     Json,
-    List { item: Box<Shape>, max: usize },
+    List {
+        item: Box<Shape>,
+        max: usize,
+    },
     Record(Vec<Field>),
-    TextOrRecord { text: Box<Shape>, record: Box<Shape> },
+    TextOrRecord {
+        text: Box<Shape>,
+        record: Box<Shape>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -56,7 +67,10 @@ impl Shape {
                     Some("uint32") => u32::MAX.into(),
                     _ => i64::MAX,
                 };
-                Shape::Integer { min: schema["minimum"].as_i64().unwrap_or(-widest - 1), max: schema["maximum"].as_i64().unwrap_or(widest) }
+                Shape::Integer {
+                    min: schema["minimum"].as_i64().unwrap_or(-widest - 1),
+                    max: schema["maximum"].as_i64().unwrap_or(widest),
+                }
             }
             (Some("array"), _) => Shape::List { item: Box::new(Shape::of(&schema["items"])), max: count("maxItems") },
             (Some("object"), _) => Shape::Record(Field::all_of(schema)),

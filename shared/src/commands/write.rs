@@ -126,15 +126,24 @@ impl Request {
             tx.engine.ring(&tx.caller, ring).await?;
         }
         if self.fingerprint.as_ref() != Some(&receipt.request) {
-            let message = "this `transition_id` was already used for a different request; use a new one for each change";
+            let message =
+                "this `transition_id` was already used for a different request; use a new one for each change";
             return Err(Code::ExecutionIdempotencyConflict.because(message));
         }
-        let decision = self.operation.recall(&receipt).map_err(|error| Code::Internal.because(format!("unreadable receipt: {error}")))?;
+        let decision = self
+            .operation
+            .recall(&receipt)
+            .map_err(|error| Code::Internal.because(format!("unreadable receipt: {error}")))?;
         reply_after_job(tx, decision, LongTexts::default(), receipt.job.as_ref()).await
     }
 }
 
-async fn reply_after_job(tx: &Tx<'_>, decision: Box<dyn Decision>, texts: LongTexts, job: Option<&JobId>) -> Result<Box<RawValue>> {
+async fn reply_after_job(
+    tx: &Tx<'_>,
+    decision: Box<dyn Decision>,
+    texts: LongTexts,
+    job: Option<&JobId>,
+) -> Result<Box<RawValue>> {
     let job = match job {
         Some(id) => tx.engine.finish_job(id, tx.started).await?,
         None => None,

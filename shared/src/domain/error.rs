@@ -109,7 +109,9 @@ pub fn ensure_at_most(count: usize, cap: usize, what: &str) -> Result<()> {
     if count <= cap {
         return Ok(());
     }
-    Err(Code::LimitExceeded.because(format!("the limit is {cap} {what}, and this would make {count}")).with("limit", cap))
+    Err(Code::LimitExceeded
+        .because(format!("the limit is {cap} {what}, and this would make {count}"))
+        .with("limit", cap))
 }
 
 /// The candidates that `wanted` could be a misspelling of, closest first.

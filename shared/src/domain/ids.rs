@@ -45,7 +45,11 @@ macro_rules! id {
 
         impl $name {
             pub fn not_found(&self) -> Error {
-                let hint = if self.0.starts_with(Self::PREFIX) { "" } else { concat!("; such ids start with `", $prefix, ":`") };
+                let hint = if self.0.starts_with(Self::PREFIX) {
+                    ""
+                } else {
+                    concat!("; such ids start with `", $prefix, ":`")
+                };
                 Code::$missing.because(format!("`{self}` doesn't exist, or is not yours to see{hint}"))
             }
         }

@@ -14,7 +14,9 @@ use tokio::time::Instant;
 
 use super::Engine;
 use crate::{
-    domain::{ApiKey, Code, Error, Identity, IdentityType, KeyId, Name, Result, Ring, Role, Time, near_matches, suggestion},
+    domain::{
+        ApiKey, Code, Error, Identity, IdentityType, KeyId, Name, Result, Ring, Role, Time, near_matches, suggestion,
+    },
     store::{Key, Range, keys, ranges},
 };
 
@@ -95,7 +97,8 @@ impl Engine {
     }
 
     async fn holder_of(&self, id: KeyId) -> Result<Caller> {
-        let refusal = |why| Code::AuthInvalidKey.because(format!("the key {why}; an admin can make one with `keys.create`"));
+        let refusal =
+            |why| Code::AuthInvalidKey.because(format!("the key {why}; an admin can make one with `keys.create`"));
         let key = self.cached::<ApiKey>(keys::api_key(&id)).await?.ok_or_else(|| refusal("is not known here"))?;
         if key.revoked_at.is_some() {
             return Err(refusal("has been revoked"));
@@ -128,7 +131,9 @@ impl Engine {
         {
             return Ok(ring);
         }
-        Err(self.no_such(Code::RingNotFound, "ring of yours", name, ranges::rings(), |ring| caller.can_enter(ring)).await?)
+        Err(self
+            .no_such(Code::RingNotFound, "ring of yours", name, ranges::rings(), |ring| caller.can_enter(ring))
+            .await?)
     }
 
     pub(super) async fn no_such_identity(&self, name: &Name) -> Result<Error> {
@@ -142,7 +147,14 @@ impl Engine {
         }
     }
 
-    async fn no_such(&self, code: Code, what: &str, name: &Name, among: Range, may_offer: impl Fn(&Name) -> bool) -> Result<Error> {
+    async fn no_such(
+        &self,
+        code: Code,
+        what: &str,
+        name: &Name,
+        among: Range,
+        may_offer: impl Fn(&Name) -> bool,
+    ) -> Result<Error> {
         let rows = self.store.query_rows(&among.first(NAMES_SEARCHED)).await?;
         let known: Vec<Name> = rows.iter().filter_map(|row| row.key.sort.parse().ok()).filter(may_offer).collect();
         let near = near_matches(name.as_str(), known.iter().map(Name::as_str));

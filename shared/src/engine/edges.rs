@@ -20,7 +20,8 @@ impl Tx<'_> {
     /// Counts a change to the task's edges. Call it before any walk of the graph.
     pub async fn revise_graph(&mut self, change: &mut Change) -> Step<()> {
         let ring = change.task.ring.clone();
-        let revision = self.get::<GraphRevision>(keys::graph_revision(&ring)).await?.map_or(0, |graph| graph.revision) + 1;
+        let revision =
+            self.get::<GraphRevision>(keys::graph_revision(&ring)).await?.map_or(0, |graph| graph.revision) + 1;
         change.task.graph_revision = revision;
         self.put(&GraphRevision { ring, revision });
         Ok(())
@@ -70,10 +71,13 @@ impl Tx<'_> {
             *counts.entry(&link.blocker).or_insert(0) += 1;
         }
         let found: Vec<Task> = self.engine.store.get_many(counts.keys().map(|id| keys::task(id)).collect()).await?;
-        let visible: HashMap<_, _> = found.iter().filter(|task| self.caller.can_enter(&task.ring)).map(|task| (&task.id, task)).collect();
+        let visible: HashMap<_, _> =
+            found.iter().filter(|task| self.caller.can_enter(&task.ring)).map(|task| (&task.id, task)).collect();
         Ok(links.iter().try_for_each(|link| {
             let blocker = visible.get(&link.blocker).ok_or_else(|| link.blocker.not_found());
-            blocker.and_then(|blocker| blocker.require_room_to_block(like, counts[&link.blocker])).map_err(|error| (link, error))
+            blocker
+                .and_then(|blocker| blocker.require_room_to_block(like, counts[&link.blocker]))
+                .map_err(|error| (link, error))
         }))
     }
 
@@ -107,7 +111,8 @@ impl Tx<'_> {
         while !level.is_empty() {
             // Look at as many as the limit allows, since the cycle may be among them.
             let room = CYCLE_CHECK_TASKS - visited;
-            let tasks: Vec<Task> = self.engine.store.get_many(level.iter().take(room).map(keys::task).collect()).await?;
+            let tasks: Vec<Task> =
+                self.engine.store.get_many(level.iter().take(room).map(keys::task).collect()).await?;
             if tasks.len() < level.len().min(room) {
                 // Part of a plan that is still being written, so its edges can't be known yet.
                 return Err(Halt::Raced);

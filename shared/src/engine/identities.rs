@@ -61,9 +61,12 @@ impl Tx<'_> {
         let before = self.get::<Identity>(keys::identity(&identity.name)).await?;
         if before.is_some_and(|before| before.is_working_admin()) != identity.is_working_admin() {
             let mut instance = self.get::<Instance>(keys::instance()).await?.unwrap_or_default();
-            instance.working_admins = instance.working_admins.saturating_add_signed(if identity.is_working_admin() { 1 } else { -1 });
+            instance.working_admins =
+                instance.working_admins.saturating_add_signed(if identity.is_working_admin() { 1 } else { -1 });
             if instance.working_admins == 0 {
-                return Err(Code::LastAdminKey.because("no admin would have a working key; make another one first").into());
+                return Err(Code::LastAdminKey
+                    .because("no admin would have a working key; make another one first")
+                    .into());
             }
             self.put(&instance);
         }

@@ -27,7 +27,10 @@ impl ChunkWork {
         let mut batches: Vec<(usize, Vec<Task>)> = Vec::new();
         for task in tasks {
             let size = json_bytes(&task);
-            match batches.last_mut().filter(|(bytes, batch)| batch.len() < INSERTS_PER_CHUNK && bytes + size < ROW_BYTES / 2) {
+            match batches
+                .last_mut()
+                .filter(|(bytes, batch)| batch.len() < INSERTS_PER_CHUNK && bytes + size < ROW_BYTES / 2)
+            {
                 Some((bytes, batch)) => {
                     *bytes += size;
                     batch.push(task);
@@ -44,7 +47,14 @@ impl Tx<'_> {
     /// Names a job as this commit's. It starts once it is put.
     pub(super) fn draft_job(&mut self, ring: &Name, remaining: Remaining, subject: Option<Task>) -> Job {
         let id = self.job.insert(JobId::new(self.engine.unique())).clone();
-        Job { id, ring: ring.clone(), started_at: self.engine.now(), remaining: Some(remaining), unblocked: Vec::new(), subject }
+        Job {
+            id,
+            ring: ring.clone(),
+            started_at: self.engine.now(),
+            remaining: Some(remaining),
+            unblocked: Vec::new(),
+            subject,
+        }
     }
 
     /// Stages the chunks, and returns the job that has to be put to accept them.
@@ -108,12 +118,14 @@ impl Attempt for JobStep<'_> {
         job.remaining = match job.remaining.take() {
             None => return Ok(Some(job)),
             Some(Remaining::Dependents { blocker, after }) => {
-                let dependents = tx.get::<Task>(keys::task(&blocker)).await?.map(|task| task.dependents).unwrap_or_default();
+                let dependents =
+                    tx.get::<Task>(keys::task(&blocker)).await?.map(|task| task.dependents).unwrap_or_default();
                 let left = dependents.range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded));
                 let link = |dependent| Link { dependent, blocker: blocker.clone() };
                 let links: Vec<_> = left.take(self.width + 1).cloned().map(link).collect();
                 let made = tx.make_links(&mut job, &links, self.width).await?;
-                (made < links.len()).then(|| Remaining::Dependents { after: Some(links[made - 1].dependent.clone()), blocker })
+                (made < links.len())
+                    .then(|| Remaining::Dependents { after: Some(links[made - 1].dependent.clone()), blocker })
             }
             Some(Remaining::Chunks { next, count, skip }) => {
                 let key = keys::chunk(self.id, next);
@@ -128,9 +140,8 @@ impl Attempt for JobStep<'_> {
                         }
                         None
                     }
-                    ChunkWork::Link(links) => {
-                        Some(skip + tx.make_links(&mut job, &links[skip..], self.width).await?).filter(|made| *made < links.len())
-                    }
+                    ChunkWork::Link(links) => Some(skip + tx.make_links(&mut job, &links[skip..], self.width).await?)
+                        .filter(|made| *made < links.len()),
                 };
                 match made_so_far {
                     Some(skip) => Some(Remaining::Chunks { next, count, skip }),
@@ -159,7 +170,8 @@ impl Engine {
                 finished => return finished,
             }
             if started.elapsed() > PATIENCE {
-                let message = "the change is accepted and still being carried out; retry under the same `transition_id`";
+                let message =
+                    "the change is accepted and still being carried out; retry under the same `transition_id`";
                 return Err(Code::StoreBusy.because(message));
             }
         }

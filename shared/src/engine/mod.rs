@@ -35,17 +35,25 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { default_lease_seconds: limits::DEFAULT_LEASE_SECONDS, clock: Arc::new(SystemClock), entropy: Entropy::new() }
+        Self {
+            default_lease_seconds: limits::DEFAULT_LEASE_SECONDS,
+            clock: Arc::new(SystemClock),
+            entropy: Entropy::new(),
+        }
     }
 }
 
 impl Settings {
     pub fn from_environment() -> Result<Self, String> {
         const NAME: &str = "TASK_CLAIM_TTL_MINUTES";
-        let Some(minutes) = std::env::var(NAME).ok().filter(|minutes| !minutes.is_empty()) else { return Ok(Self::default()) };
+        let Some(minutes) = std::env::var(NAME).ok().filter(|minutes| !minutes.is_empty()) else {
+            return Ok(Self::default());
+        };
         let seconds = minutes.trim().parse::<f64>().map_or(0.0, |minutes| (minutes * 60.0).round());
         if !(1.0..=f64::from(limits::LEASE_SECONDS)).contains(&seconds) {
-            return Err(format!("{NAME} is `{minutes}`; it must be a number of minutes, from one second's worth to 1440"));
+            return Err(format!(
+                "{NAME} is `{minutes}`; it must be a number of minutes, from one second's worth to 1440"
+            ));
         }
         Ok(Self { default_lease_seconds: seconds as u32, ..Self::default() })
     }

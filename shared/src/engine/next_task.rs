@@ -151,7 +151,8 @@ impl Search {
         let mut range = range.first(DUE_PAGE);
         loop {
             let page = engine.store.seek(Index::Work, &range).await?;
-            let found: Vec<_> = page.iter().filter_map(|hint| self.candidate(hint, ranges::untimed(&hint.sort))).collect();
+            let found: Vec<_> =
+                page.iter().filter_map(|hint| self.candidate(hint, ranges::untimed(&hint.sort))).collect();
             match page.last() {
                 Some(last) if found.is_empty() && page.len() == DUE_PAGE => range = range.after(&last.sort),
                 _ => return Ok(found),
@@ -169,7 +170,8 @@ impl Search {
         };
 
         let remembered = claiming.lanes.lock().get(&self.offer).cloned().unwrap_or_default();
-        let mut pages: HashMap<_, _> = remembered.iter().zip(try_join_all(remembered.iter().map(|from| read(from))).await?).collect();
+        let mut pages: HashMap<_, _> =
+            remembered.iter().zip(try_join_all(remembered.iter().map(&read)).await?).collect();
         let (mut found, mut looked_at) = (Vec::new(), Vec::new());
         let mut next = Some(Range::FIRST.to_owned());
         while let Some(from) = next {

@@ -59,7 +59,9 @@ impl Engine {
             let mut tx = Tx::new(self, caller.clone(), receipt, started, losses);
             match work.attempt(&mut tx).await {
                 Ok(done) => return Ok(done),
-                Err(Halt::Refused(error)) if error.code.status() >= 500 || tx.refusal_stands().await? => return Err(error),
+                Err(Halt::Refused(error)) if error.code.status() >= 500 || tx.refusal_stands().await? => {
+                    return Err(error);
+                }
                 Err(Halt::Refused(_) | Halt::Raced) => drop(tx),
             }
             if started.elapsed() > PATIENCE {

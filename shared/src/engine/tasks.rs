@@ -7,7 +7,8 @@ use async_trait::async_trait;
 use super::{Attempt, Engine, Step, Tx};
 use crate::{
     domain::{
-        Checkout, CheckoutId, ClaimLock, DeliveryId, Title, EndedRun, Error, EventBatch, Name, Result, Ring, Run, RunId, Task, TaskId,
+        Checkout, CheckoutId, ClaimLock, DeliveryId, EndedRun, Error, EventBatch, Name, Result, Ring, Run, RunId, Task,
+        TaskId, Title,
         rules::{Change, TaskFields, lease_lost},
     },
     store::{Remaining, StoredText, keys},
@@ -44,7 +45,8 @@ impl Tx<'_> {
 
     /// `missing` is the error for a task that doesn't exist or is in another ring.
     pub async fn open_or(&mut self, id: &TaskId, missing: impl FnOnce() -> Error + Send) -> Step<Change> {
-        let change = self.open_any(id).await?.filter(|change| self.caller.can_enter(&change.task.ring)).ok_or_else(missing)?;
+        let change =
+            self.open_any(id).await?.filter(|change| self.caller.can_enter(&change.task.ring)).ok_or_else(missing)?;
         self.ring.get_or_insert_with(|| change.task.ring.clone());
         Ok(change)
     }
@@ -84,7 +86,8 @@ impl Tx<'_> {
     /// Opens a delivery's task, with its run in the change even if that has ended.
     /// Returns the numbers of the attempt and the delivery.
     pub async fn open_delivery(&mut self, id: &DeliveryId) -> Step<(Change, u32, u32)> {
-        let ((task, attempt), number) = id.parts().and_then(|(run, number)| Some((run.parts()?, number))).ok_or_else(|| id.not_found())?;
+        let ((task, attempt), number) =
+            id.parts().and_then(|(run, number)| Some((run.parts()?, number))).ok_or_else(|| id.not_found())?;
         let mut change = self.open_or(&task, || id.not_found()).await?;
         if change.run(attempt).is_none() {
             let ended = self.get::<EndedRun>(keys::ended_run(&task, attempt)).await?;
@@ -109,7 +112,8 @@ impl Tx<'_> {
         if let Some(run) = change.task.run.iter().chain(&change.ended_runs).find(|run| is_wanted(run)) {
             return Ok(Some(run.clone()));
         }
-        let stored: Vec<_> = (1..=change.task.attempts).rev().filter(|attempt| change.run(*attempt).is_none()).collect();
+        let stored: Vec<_> =
+            (1..=change.task.attempts).rev().filter(|attempt| change.run(*attempt).is_none()).collect();
         for attempts in stored.chunks(PAGE) {
             let keys = attempts.iter().map(|attempt| keys::ended_run(&change.task.id, *attempt)).collect();
             let page: Vec<EndedRun> = self.engine.store.get_many(keys).await?;
@@ -161,7 +165,8 @@ impl Attempt for Tend<'_> {
     async fn attempt(&self, tx: &mut Tx<'_>) -> Step<bool> {
         let Some(change) = tx.open_any(self.0).await? else { return Ok(false) };
         let lapsed = change.lapsed;
-        let delay_is_over = change.task.run.is_none() && change.task.offered_from().is_some_and(|time| time <= change.now);
+        let delay_is_over =
+            change.task.run.is_none() && change.task.offered_from().is_some_and(|time| time <= change.now);
         if lapsed || delay_is_over {
             tx.save(change);
             tx.commit().await?;

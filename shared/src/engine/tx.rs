@@ -36,7 +36,13 @@ pub struct Tx<'a> {
 }
 
 impl<'a> Tx<'a> {
-    pub(super) fn new(engine: &'a Engine, caller: Caller, receipt_key: Option<&'a Key>, started: Instant, losses: u32) -> Self {
+    pub(super) fn new(
+        engine: &'a Engine,
+        caller: Caller,
+        receipt_key: Option<&'a Key>,
+        started: Instant,
+        losses: u32,
+    ) -> Self {
         Self {
             engine,
             caller,
@@ -55,7 +61,8 @@ impl<'a> Tx<'a> {
 
     /// Reads the rows not read yet in one batch. The receipt rides along, and halts a repeated request.
     pub async fn load(&mut self, keys: impl IntoIterator<Item = Key>) -> Step<()> {
-        let wanted: Vec<_> = keys.into_iter().chain(self.receipt_key.cloned()).filter(|key| !self.reads.contains_key(key)).collect();
+        let wanted: Vec<_> =
+            keys.into_iter().chain(self.receipt_key.cloned()).filter(|key| !self.reads.contains_key(key)).collect();
         if !wanted.is_empty() {
             let mut rows = self.engine.store.rows(wanted.clone()).await?;
             for key in wanted {
@@ -129,7 +136,10 @@ impl<'a> Tx<'a> {
     }
 
     fn take_writes(&mut self) -> Vec<Write> {
-        std::mem::take(&mut self.writes).into_iter().map(|(key, (expect, action))| Write { key, expect, action }).collect()
+        std::mem::take(&mut self.writes)
+            .into_iter()
+            .map(|(key, (expect, action))| Write { key, expect, action })
+            .collect()
     }
 
     /// Commits what has been staged so far, in as many transactions as it takes and with no check of
@@ -138,7 +148,9 @@ impl<'a> Tx<'a> {
         let mut writes = self.take_writes().into_iter().peekable();
         while writes.peek().is_some() {
             let (mut batch, mut bytes) = (Vec::new(), 0);
-            while let Some(write) = writes.next_if(|next| batch.len() < limits::COMMIT_ACTIONS && bytes + next.bytes() <= limits::COMMIT_BYTES) {
+            while let Some(write) = writes
+                .next_if(|next| batch.len() < limits::COMMIT_ACTIONS && bytes + next.bytes() <= limits::COMMIT_BYTES)
+            {
                 bytes += write.bytes();
                 batch.push(write);
             }

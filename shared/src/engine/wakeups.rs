@@ -15,10 +15,13 @@ use tokio::sync::oneshot;
 use super::Engine;
 use crate::store::{Key, Reach};
 
+/// The partition of the work index, the lanes within it, and where to send word.
+type Listening = (String, Reach, oneshot::Sender<Key>);
+
 #[derive(Default)]
 pub(super) struct Wakeups {
     /// Longest waiting first.
-    waiting: Mutex<BTreeMap<u64, (String, Reach, oneshot::Sender<Key>)>>,
+    waiting: Mutex<BTreeMap<u64, Listening>>,
     tickets: AtomicU64,
     closing: AtomicBool,
 }
@@ -28,7 +31,8 @@ impl Wakeups {
     pub(super) fn announce(&self, places: Vec<Key>) {
         let mut waiting = self.waiting.lock();
         for place in places {
-            let mut suited = waiting.extract_if(.., |_, (range, reach, _)| *range == place.partition && reach.rank(&place.sort).is_some());
+            let mut suited = waiting
+                .extract_if(.., |_, (range, reach, _)| *range == place.partition && reach.rank(&place.sort).is_some());
             if let Some((_, (_, _, wake))) = suited.next() {
                 // A waiter leaves the list before it drops its end, so this arrives.
                 let _ = wake.send(place.clone());

@@ -90,7 +90,10 @@ mod tests {
     use super::*;
     use crate::domain::{Location, TaskId, Time, Title};
 
-    fn some_of<T: std::str::FromStr<Err: std::fmt::Debug> + Ord>(rng: &mut fastrand::Rng, words: &[&str]) -> BTreeSet<T> {
+    fn some_of<T: std::str::FromStr<Err: std::fmt::Debug> + Ord>(
+        rng: &mut fastrand::Rng,
+        words: &[&str],
+    ) -> BTreeSet<T> {
         words.iter().filter(|_| rng.bool()).map(|word| word.parse().unwrap()).collect()
     }
 
@@ -107,12 +110,14 @@ mod tests {
                     task.priority = *rng.choice(&[i32::MIN, -1, 0, 7, i32::MAX]).unwrap();
                     task.capabilities = some_of(rng, &CAPABILITIES);
                     task.assignee = rng.choice([None, None, Some(name("ann")), Some(name("bob"))]).unwrap();
-                    task.base_repo = rng.choice([None, Some("a"), Some("b"), Some("c")]).unwrap().map(|r| Location(r.into()));
+                    task.base_repo =
+                        rng.choice([None, Some("a"), Some("b"), Some("c")]).unwrap().map(|r| Location(r.into()));
                     task
                 })
                 .collect();
             let repos = rng.bool().then(|| some_of(rng, &["a", "b", "c"]));
-            let offer = Offer { ring: name("dev"), claimant: name("ann"), capabilities: some_of(rng, &CAPABILITIES), repos };
+            let offer =
+                Offer { ring: name("dev"), claimant: name("ann"), capabilities: some_of(rng, &CAPABILITIES), repos };
 
             let (index, reach): (BTreeSet<_>, _) = (tasks.iter().map(position).collect(), Reach::of(&offer));
             let (mut from, mut heads) = (Some(String::new()), Vec::new());
@@ -121,7 +126,8 @@ mod tests {
                 from = reach.next_lane(head);
             }
 
-            let best = tasks.iter().filter(|task| offer.suits(task)).min_by_key(|task| (-i64::from(task.priority), &task.id));
+            let best =
+                tasks.iter().filter(|task| offer.suits(task)).min_by_key(|task| (-i64::from(task.priority), &task.id));
             assert_eq!(heads.iter().min().map(|rank| &rank[8..]), best.map(|task| task.id.suffix()), "seed {seed}");
         }
     }

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::future::try_join_all;
 use serde::de::DeserializeOwned;
 
 use super::{Hint, Index, Key, Range, Row, Table};
@@ -38,12 +38,12 @@ impl Store {
     /// Takes any number of keys, repeats included.
     pub async fn rows(&self, keys: Vec<Key>) -> Result<HashMap<Key, Row>> {
         let keys = Vec::from_iter(BTreeSet::from_iter(keys));
-        let mut gets: Vec<_> = keys.chunks(KEYS_PER_GET).map(|keys| self.0.get(keys)).collect();
-        let rows = match gets.pop() {
-            Some(only) if gets.is_empty() => only.await?,
-            last => stream::iter(gets.into_iter().chain(last)).buffer_unordered(GETS_IN_FLIGHT).try_concat().await?,
-        };
-        Ok(rows.into_iter().map(|row| (row.key.clone(), row)).collect())
+        let mut found = HashMap::with_capacity(keys.len());
+        for wave in keys.chunks(KEYS_PER_GET * GETS_IN_FLIGHT) {
+            let rows = try_join_all(wave.chunks(KEYS_PER_GET).map(|keys| self.0.get(keys))).await?;
+            found.extend(rows.into_iter().flatten().map(|row| (row.key.clone(), row)));
+        }
+        Ok(found)
     }
 
     pub async fn get<R: DeserializeOwned>(&self, key: Key) -> Result<Option<R>> {

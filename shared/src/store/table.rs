@@ -224,7 +224,9 @@ impl From<TableError> for domain::Error {
             TableError::Unavailable(_) => {
                 Code::StoreBusy.because("the store didn't answer; retry under the same `transition_id`")
             }
-            TableError::Unusable(_) => Code::StoreUnusable.because("the store can't be used; the server's log says why"),
+            TableError::Unusable(_) => {
+                Code::StoreUnusable.because("the store can't be used; the server's log says why")
+            }
         }
     }
 }

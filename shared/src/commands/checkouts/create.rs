@@ -13,7 +13,12 @@ pub struct CreateCheckout {
 }
 
 impl Command for CreateCheckout {
-    const SPEC: Spec = Spec::new("checkouts.create", Post, "/runs/{run_id}/checkouts", "$RUN --kind git_worktree --path /srv/work/login --state ready");
+    const SPEC: Spec = Spec::new(
+        "checkouts.create",
+        Post,
+        "/runs/{run_id}/checkouts",
+        "$RUN --kind git_worktree --path /srv/work/login --state ready",
+    );
     type Outcome = Checkout;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Checkout> {

@@ -1,5 +1,5 @@
-use crate::store::Row;
 use crate::commands::prelude::*;
+use crate::store::Row;
 
 /// List the checkouts of a run, or of a ring.
 #[derive(Deserialize, JsonSchema)]
@@ -46,7 +46,8 @@ impl Query for ListCheckouts {
         };
         let view = |row: &Row| {
             let stored: Checkout = row.decode()?;
-            let checkout = run.as_ref().and_then(|(change, _)| change.checkout(stored.number)).cloned().unwrap_or(stored);
+            let checkout =
+                run.as_ref().and_then(|(change, _)| change.checkout(stored.number)).cloned().unwrap_or(stored);
             let is_wanted = run.as_ref().is_none_or(|(_, attempt)| *attempt == checkout.attempt)
                 && self.ring.as_ref().is_none_or(|ring| *ring == checkout.ring)
                 && self.state.is_none_or(|state| state == checkout.state)

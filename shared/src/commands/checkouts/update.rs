@@ -19,7 +19,9 @@ impl Command for UpdateCheckout {
         let (task, _) = self.checkout_id.parts().ok_or_else(missing)?;
         let mut change = tx.open_or(&task, missing).await?;
         let checkout = tx.checkout(&change, &self.checkout_id).await?;
-        if let Some(run) = change.task.run.as_ref().filter(|run| run.attempt == checkout.attempt && checkout.state.is_live()) {
+        if let Some(run) =
+            change.task.run.as_ref().filter(|run| run.attempt == checkout.attempt && checkout.state.is_live())
+        {
             run.require_holder(&tx.caller)?;
         } else if checkout.state == CheckoutState::Ready && self.fields.state == Some(CheckoutState::InUse) {
             // Its run is over. A later one takes it with `reuse`, and a zombie doesn't take it at all.

@@ -11,7 +11,12 @@ pub struct CreateDelivery {
 }
 
 impl Command for CreateDelivery {
-    const SPEC: Spec = Spec::new("deliveries.create", Post, "/runs/{run_id}/deliveries", "$RUN --kind patch --branch fix-login --commits 4f2a9c1");
+    const SPEC: Spec = Spec::new(
+        "deliveries.create",
+        Post,
+        "/runs/{run_id}/deliveries",
+        "$RUN --kind patch --branch fix-login --commits 4f2a9c1",
+    );
     type Outcome = MayUnblock<SavedDelivery>;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
@@ -22,7 +27,11 @@ impl Command for CreateDelivery {
     }
 }
 
-pub(super) async fn latest_for_same_pr(tx: &Tx<'_>, change: &Change, fields: &DeliveryFields) -> Result<Option<Delivery>> {
+pub(super) async fn latest_for_same_pr(
+    tx: &Tx<'_>,
+    change: &Change,
+    fields: &DeliveryFields,
+) -> Result<Option<Delivery>> {
     let Some(pr) = &fields.pr else { return Ok(None) };
     let is_same = |delivery: &Delivery| delivery.pr.as_ref().is_some_and(|known| known.is_same_as(pr));
     let run = tx.find_run(change, |run| run.deliveries.iter().any(is_same)).await?;

@@ -23,7 +23,9 @@ impl Query for ListDeliveries {
         let (task, run) = reader.run_or(&self.run_id, || self.run_id.not_found()).await?;
         let (numbers, end) = self.paging.numbers("deliveries", run.deliveries.len() as u32, limits::PAGE_ROWS)?;
         let page: Vec<_> = numbers.iter().filter_map(|number| run.delivery(*number)).collect();
-        let deliveries = reader.render(|texts| page.iter().map(|delivery| DeliveryView::new(&task.id, &run, delivery, texts)).collect()).await?;
+        let deliveries = reader
+            .render(|texts| page.iter().map(|delivery| DeliveryView::new(&task.id, &run, delivery, texts)).collect())
+            .await?;
         Ok(DeliveryPage { deliveries, end })
     }
 }

@@ -9,7 +9,12 @@ pub struct ReviewDelivery {
 }
 
 impl Command for ReviewDelivery {
-    const SPEC: Spec = Spec::new("deliveries.review", Post, "/deliveries/{delivery_id}/review", "$DELIVERY --decision approved --commit 4f2a9c1");
+    const SPEC: Spec = Spec::new(
+        "deliveries.review",
+        Post,
+        "/deliveries/{delivery_id}/review",
+        "$DELIVERY --decision approved --commit 4f2a9c1",
+    );
     type Outcome = MayUnblock<SavedDelivery>;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {

@@ -1,6 +1,6 @@
 use super::update_identity::IdentityFields;
-use crate::engine::{IssuedKey, Secret};
 use crate::commands::prelude::*;
+use crate::engine::{IssuedKey, Secret};
 
 /// Create a person or an agent, with its first key.
 ///
@@ -37,7 +37,8 @@ impl Outcome for CreatedIdentity {
 }
 
 impl Command for CreateIdentity {
-    const SPEC: Spec = Spec::new("identities.create", Post, "/identities", "--name builder-1 --capabilities rust,sql").admin_only();
+    const SPEC: Spec =
+        Spec::new("identities.create", Post, "/identities", "--name builder-1 --capabilities rust,sql").admin_only();
     type Outcome = CreatedIdentity;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<CreatedIdentity> {

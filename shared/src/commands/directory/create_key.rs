@@ -1,5 +1,5 @@
-use crate::engine::{IssuedKey, Secret};
 use crate::commands::prelude::*;
+use crate::engine::{IssuedKey, Secret};
 
 /// Make another key for yourself or, as an admin, for anyone.
 #[derive(Serialize, Deserialize, JsonSchema)]

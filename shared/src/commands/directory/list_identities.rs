@@ -1,5 +1,5 @@
-use crate::store::Row;
 use crate::commands::prelude::*;
+use crate::store::Row;
 
 /// List identities by name. Of their rings, you see those that you are in.
 #[derive(Deserialize, JsonSchema)]
@@ -25,7 +25,8 @@ impl Query for ListIdentities {
             identity.rings.retain(|ring| reader.caller.can_enter(ring));
             Ok([identity])
         };
-        let (identities, end) = self.paging.scan(&reader.engine.store, "identities", Source::Table(ranges::identities()), view).await?;
+        let (identities, end) =
+            self.paging.scan(&reader.engine.store, "identities", Source::Table(ranges::identities()), view).await?;
         Ok(IdentityPage { identities, end })
     }
 }

@@ -1,5 +1,5 @@
-use crate::store::Row;
 use crate::commands::prelude::*;
+use crate::store::Row;
 
 /// List the rings that you can enter.
 #[derive(Deserialize, JsonSchema)]
@@ -21,7 +21,8 @@ impl Query for ListRings {
 
     async fn read(self, reader: &Reader<'_>) -> Result<RingPage> {
         let view = |row: &Row| Ok(Some(row.decode::<Ring>()?).filter(|ring| reader.caller.can_enter(&ring.name)));
-        let (rings, end) = self.paging.scan(&reader.engine.store, "rings", Source::Table(ranges::rings()), view).await?;
+        let (rings, end) =
+            self.paging.scan(&reader.engine.store, "rings", Source::Table(ranges::rings()), view).await?;
         Ok(RingPage { rings, end })
     }
 }

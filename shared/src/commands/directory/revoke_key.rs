@@ -12,7 +12,8 @@ impl Command for RevokeKey {
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<ApiKey> {
         // The id isn't repeated: someone may have pasted the secret in its place.
-        let missing = || Code::KeyNotFound.because("no key has that id; `keys.list` shows the ids, which start with `key:`");
+        let missing =
+            || Code::KeyNotFound.because("no key has that id; `keys.list` shows the ids, which start with `key:`");
         let mut key = tx.get::<ApiKey>(keys::api_key(&self.key_id)).await?.ok_or_else(missing)?;
         if key.identity != tx.caller.name {
             tx.caller.require_admin("revoke someone else's key")?;

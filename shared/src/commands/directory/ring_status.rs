@@ -1,7 +1,7 @@
 use futures_util::future::try_join5;
 
-use crate::store::Range;
 use crate::commands::prelude::*;
+use crate::store::Range;
 
 /// Show what in a ring needs a person, each with its age and the command that moves it on.
 #[derive(Deserialize, JsonSchema)]
@@ -63,14 +63,23 @@ impl Query for GetRingStatus {
         walk.follow_waits(reader).await?;
         let members: Vec<Identity> = reader.engine.store.query(&ranges::identities()).await?;
 
-        let item = |task: &Task, since: Time, (detail, command)| {
-            Item { task_id: task.id.clone(), title: task.title.clone(), detail, since, age_seconds: now.seconds_since(since), command }
+        let item = |task: &Task, since: Time, (detail, command)| Item {
+            task_id: task.id.clone(),
+            title: task.title.clone(),
+            detail,
+            since,
+            age_seconds: now.seconds_since(since),
+            command,
         };
         let [mut holds, mut submitted, mut unstaffed, mut live_runs, mut waiting]: [Vec<Item>; 5] = Default::default();
         for task in walk.tasks.values() {
             let id = &task.id;
             if let Some(hold) = task.hold {
-                holds.push(item(task, hold.since, (format!("held as {}", hold.reason), format!("chorus tasks retry {id}"))));
+                holds.push(item(
+                    task,
+                    hold.since,
+                    (format!("held as {}", hold.reason), format!("chorus tasks retry {id}")),
+                ));
             } else if let Some(run) = &task.run {
                 match run.submitted_at {
                     Some(since) => submitted.push(item(task, since, submission_advice(task, run))),
@@ -80,8 +89,12 @@ impl Query for GetRingStatus {
                 let explain = format!("chorus tasks explain {id}");
                 match (task.staffing_obstacles(&members).pop(), task.offered_from().filter(|time| *time > now)) {
                     (Some(obstacle), _) => unstaffed.push(item(task, task.updated_at, (obstacle.message, explain))),
-                    (None, Some(time)) => waiting.push(item(task, task.updated_at, (format!("delayed until {time}"), explain))),
-                    (None, None) => waiting.push(item(task, task.updated_at, ("ready".into(), format!("chorus tasks claim {id}")))),
+                    (None, Some(time)) => {
+                        waiting.push(item(task, task.updated_at, (format!("delayed until {time}"), explain)))
+                    }
+                    (None, None) => {
+                        waiting.push(item(task, task.updated_at, ("ready".into(), format!("chorus tasks claim {id}"))))
+                    }
                 }
             }
         }
@@ -90,7 +103,11 @@ impl Query for GetRingStatus {
         truncated |= walk.is_cut_short || roots.len() > LISTED;
         let root_blockers = roots.iter().take(LISTED).map(|(behind, root)| {
             let (state, command) = root.advice();
-            item(root.blocker.unwrap_or(root.waiter), root.dependency.created_at, (format!("{state}; holds up {behind}"), command))
+            item(
+                root.blocker.unwrap_or(root.waiter),
+                root.dependency.created_at,
+                (format!("{state}; holds up {behind}"), command),
+            )
         });
 
         for list in [&mut holds, &mut submitted, &mut unstaffed, &mut live_runs, &mut waiting] {
@@ -99,7 +116,17 @@ impl Query for GetRingStatus {
             list.truncate(LISTED);
         }
         let root_blockers = root_blockers.collect();
-        Ok(RingStatus { ring: self.name, paused: ring.paused, holds, submitted, root_blockers, unstaffed, live_runs, waiting, truncated })
+        Ok(RingStatus {
+            ring: self.name,
+            paused: ring.paused,
+            holds,
+            submitted,
+            root_blockers,
+            unstaffed,
+            live_runs,
+            waiting,
+            truncated,
+        })
     }
 }
 
@@ -122,9 +149,16 @@ fn submission_advice(task: &Task, run: &Run) -> (String, String) {
     };
     let head = id.parts().and_then(|(_, number)| run.delivery(number)?.head());
     // People paste these, so a worker's text goes in only when a shell would take it as one plain word.
-    let commit = head.map(|Label(head)| if head.bytes().all(|byte| byte.is_ascii_alphanumeric()) { head } else { "HEAD_COMMIT" });
+    let commit = head
+        .map(|Label(head)| if head.bytes().all(|byte| byte.is_ascii_alphanumeric()) { head } else { "HEAD_COMMIT" });
     let (need, command) = if code == GapCode::Review {
-        ("a review", format!("review {id} --decision approved{}", commit.map(|commit| format!(" --commit {commit}")).unwrap_or_default()))
+        (
+            "a review",
+            format!(
+                "review {id} --decision approved{}",
+                commit.map(|commit| format!(" --commit {commit}")).unwrap_or_default()
+            ),
+        )
     } else if code == GapCode::Merge {
         ("a merge", format!("update {id} --state merged"))
     } else {

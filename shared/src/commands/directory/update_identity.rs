@@ -46,7 +46,8 @@ impl IdentityFields {
 }
 
 impl Command for UpdateIdentity {
-    const SPEC: Spec = Spec::new("identities.update", Patch, "/identities/{name}", "builder-1 --rings dev").admin_only();
+    const SPEC: Spec =
+        Spec::new("identities.update", Patch, "/identities/{name}", "builder-1 --rings dev").admin_only();
     type Outcome = Identity;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Identity> {

@@ -52,14 +52,16 @@ impl Blocker {
 }
 
 impl Command for AddDependency {
-    const SPEC: Spec = Spec::new("tasks.dependencies.add", Post, "/tasks/{task_id}/dependencies", "$TASK --blocker-task-id $BLOCKER");
+    const SPEC: Spec =
+        Spec::new("tasks.dependencies.add", Post, "/tasks/{task_id}/dependencies", "$TASK --blocker-task-id $BLOCKER");
     type Outcome = SavedEdge;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedEdge> {
         let edge = self.edge.edge()?;
         let mut change = tx.open(&self.task_id).await?;
         tx.add_edges(&mut change, &[edge]).await?;
-        let dependency = change.task.dependencies.last().cloned().ok_or_else(|| Code::Internal.because("the edge went missing"))?;
+        let dependency =
+            change.task.dependencies.last().cloned().ok_or_else(|| Code::Internal.because("the edge went missing"))?;
         Ok(SavedEdge { task: SavedTask::save(tx, change), dependency })
     }
 }

@@ -1,8 +1,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::add::Blocker;
-use crate::store::{ChunkWork, Link, PlanKeys};
 use crate::commands::prelude::*;
+use crate::store::{ChunkWork, Link, PlanKeys};
 
 /// Create many tasks and the edges between them, all or none.
 ///
@@ -123,8 +123,12 @@ impl ApplyPlan {
         let edges: usize = self.tasks.iter().flat_map(|task| &task.blocked_by).map(Vec::len).sum();
         match self.tasks.len() {
             0 => Err(Error::invalid("tasks", "is empty")),
-            count if count > limits::PLAN_TASKS => Err(graph_limit(limits::PLAN_TASKS, format_args!("tasks a plan, and this has {count}"))),
-            _ if edges > limits::PLAN_EDGES => Err(graph_limit(limits::PLAN_EDGES, format_args!("edges a plan, and this has {edges}"))),
+            count if count > limits::PLAN_TASKS => {
+                Err(graph_limit(limits::PLAN_TASKS, format_args!("tasks a plan, and this has {count}")))
+            }
+            _ if edges > limits::PLAN_EDGES => {
+                Err(graph_limit(limits::PLAN_EDGES, format_args!("edges a plan, and this has {edges}")))
+            }
             _ => Ok(()),
         }
     }
@@ -148,7 +152,8 @@ impl ApplyPlan {
             match plan.tasks.get(&task.key) {
                 Some((_, known)) if *known == title => {}
                 Some((id, _)) => {
-                    let message = format!("this plan has already made {id} under that key, with another `title`; use a new key");
+                    let message =
+                        format!("this plan has already made {id} under that key, with another `title`; use a new key");
                     return Err(task.blame(Code::PlanKeyConflict.because(message)));
                 }
                 None => {
@@ -165,11 +170,14 @@ impl ApplyPlan {
 
 /// Gives the drafts their edges. Returns the order to write them in, and the links to tasks that exist already.
 fn connect(drafts: &mut Drafts<'_>, plan: &PlanKeys) -> Result<(Vec<usize>, Vec<Link>)> {
-    let positions: HashMap<_, _> = drafts.iter().enumerate().map(|(position, (_, draft))| (draft.task.id.clone(), position)).collect();
+    let positions: HashMap<_, _> =
+        drafts.iter().enumerate().map(|(position, (_, draft))| (draft.task.id.clone(), position)).collect();
     let (mut blockers, mut links) = (vec![Vec::new(); drafts.len()], Vec::new());
     for position in 0..drafts.len() {
         let (task, dependent) = (drafts[position].0, drafts[position].1.task.id.clone());
-        for mut edge in Blocker::edges(&task.blocked_by, limits::BLOCKERS).map_err(|error| task.blame_blockers(error))? {
+        for mut edge in
+            Blocker::edges(&task.blocked_by, limits::BLOCKERS).map_err(|error| task.blame_blockers(error))?
+        {
             if let Target::Task(blocker) = &mut edge.on {
                 *blocker = resolve(blocker, plan).map_err(|error| task.blame_blockers(error))?;
                 match positions.get(blocker) {

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
-use crate::store::GraphRevision;
 use crate::commands::prelude::*;
+use crate::store::GraphRevision;
 
 /// Show a task's edges and dependents.
 #[derive(Deserialize, JsonSchema)]
@@ -38,11 +38,16 @@ impl Query for GetGraph {
         if self.whole == Some(true) {
             let mut walk = Walk::from([task.clone()]);
             walk.follow(reader, vec![task.id.clone()], |task| task.dependents.iter().cloned().collect()).await?;
-            walk.follow(reader, walk.tasks.keys().cloned().collect(), |task| task.blockers().cloned().collect()).await?;
+            walk.follow(reader, walk.tasks.keys().cloned().collect(), |task| task.blockers().cloned().collect())
+                .await?;
             drawing = Some(walk.into());
         }
         Ok(GraphView {
-            dependencies: task.dependencies.iter().map(|dependency| DependencyView::new(&task.id, dependency)).collect(),
+            dependencies: task
+                .dependencies
+                .iter()
+                .map(|dependency| DependencyView::new(&task.id, dependency))
+                .collect(),
             graph_revision: graph.map_or(0, |graph| graph.revision),
             unsatisfied_count: task.unsatisfied().count(),
             ready: task.state() == TaskState::Ready,

@@ -8,7 +8,12 @@ pub struct RemoveDependency {
 }
 
 impl Command for RemoveDependency {
-    const SPEC: Spec = Spec::new("tasks.dependencies.remove", Delete, "/tasks/{task_id}/dependencies/{dependency_id}", "$TASK $DEPENDENCY");
+    const SPEC: Spec = Spec::new(
+        "tasks.dependencies.remove",
+        Delete,
+        "/tasks/{task_id}/dependencies/{dependency_id}",
+        "$TASK $DEPENDENCY",
+    );
     type Outcome = SavedEdge;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedEdge> {

@@ -16,8 +16,10 @@ impl Query for GetRingGraph {
         reader.ring(&self.name).await?;
         let unfinished = [TaskState::Blocked, TaskState::Ready, TaskState::Todo, TaskState::Triage];
         let ranges = unfinished.map(|state| ranges::tasks_in(&self.name, state).first(WALKED_TASKS + 1));
-        let hints = try_join_all(ranges.iter().map(|range| reader.engine.store.seek(Index::Status, range))).await?.concat();
-        let mut walk = Walk::from(reader.tasks(hints.iter().take(WALKED_TASKS).map(|hint| hint.key.clone()).collect()).await?);
+        let hints =
+            try_join_all(ranges.iter().map(|range| reader.engine.store.seek(Index::Status, range))).await?.concat();
+        let mut walk =
+            Walk::from(reader.tasks(hints.iter().take(WALKED_TASKS).map(|hint| hint.key.clone()).collect()).await?);
         walk.is_cut_short = hints.len() > WALKED_TASKS;
         walk.follow(reader, walk.tasks.keys().cloned().collect(), |task| task.blockers().cloned().collect()).await?;
         Ok(walk.into())

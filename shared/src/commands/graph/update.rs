@@ -10,8 +10,12 @@ pub struct UpdateDependency {
 }
 
 impl Command for UpdateDependency {
-    const SPEC: Spec =
-        Spec::new("tasks.dependencies.update", Patch, "/tasks/{task_id}/dependencies/{dependency_id}", "$TASK $DEPENDENCY --state merged");
+    const SPEC: Spec = Spec::new(
+        "tasks.dependencies.update",
+        Patch,
+        "/tasks/{task_id}/dependencies/{dependency_id}",
+        "$TASK $DEPENDENCY --state merged",
+    );
     type Outcome = SavedEdge;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedEdge> {

@@ -25,7 +25,9 @@ impl HeartbeatFields {
 }
 
 impl Command for HeartbeatRun {
-    const SPEC: Spec = Spec::new("runs.heartbeat", Post, "/runs/{run_id}/heartbeat", r#"$RUN --note "tests are green""#).needs_transition_id();
+    const SPEC: Spec =
+        Spec::new("runs.heartbeat", Post, "/runs/{run_id}/heartbeat", r#"$RUN --note "tests are green""#)
+            .needs_transition_id();
     type Outcome = Renewed;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Renewed> {

@@ -23,7 +23,8 @@ impl Query for ListRuns {
         let change = reader.task(&self.task_id).await?;
         let (attempts, end) = self.paging.numbers("runs", change.task.attempts, limits::PAGE_ROWS)?;
         let runs = reader.runs(&change, &attempts).await?;
-        let runs = reader.render(|texts| runs.iter().map(|run| RunView::new(&self.task_id, run, texts)).collect()).await?;
+        let runs =
+            reader.render(|texts| runs.iter().map(|run| RunView::new(&self.task_id, run, texts)).collect()).await?;
         Ok(RunPage { runs, end })
     }
 }

@@ -11,7 +11,8 @@ pub struct ProgressRun {
 }
 
 impl Command for ProgressRun {
-    const SPEC: Spec = Spec::new("runs.progress", Post, "/runs/{run_id}/progress", "$RUN --state running").needs_transition_id();
+    const SPEC: Spec =
+        Spec::new("runs.progress", Post, "/runs/{run_id}/progress", "$RUN --state running").needs_transition_id();
     type Outcome = Renewed;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Renewed> {

@@ -12,7 +12,8 @@ pub struct SubmitRun {
 }
 
 impl Command for SubmitRun {
-    const SPEC: Spec = Spec::new("runs.submit", Post, "/runs/{run_id}/submit", r#"$RUN --summary "Ready for review""#).needs_transition_id();
+    const SPEC: Spec = Spec::new("runs.submit", Post, "/runs/{run_id}/submit", r#"$RUN --summary "Ready for review""#)
+        .needs_transition_id();
     type Outcome = MayUnblock<TaskAndRun>;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {

@@ -13,8 +13,13 @@ pub struct TerminateRun {
 }
 
 impl Command for TerminateRun {
-    const SPEC: Spec =
-        Spec::new("runs.terminate", Post, "/runs/{run_id}/terminate", r#"$RUN --state completed --summary "Fixed the redirect""#).needs_transition_id();
+    const SPEC: Spec = Spec::new(
+        "runs.terminate",
+        Post,
+        "/runs/{run_id}/terminate",
+        r#"$RUN --state completed --summary "Fixed the redirect""#,
+    )
+    .needs_transition_id();
     type Outcome = MayUnblock<TaskAndRun>;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {

@@ -9,7 +9,9 @@ pub struct CancelTask {
 }
 
 impl Command for CancelTask {
-    const SPEC: Spec = Spec::new("tasks.cancel", Post, "/tasks/{task_id}/cancel", r#"$TASK --reason "no longer needed""#).needs_transition_id();
+    const SPEC: Spec =
+        Spec::new("tasks.cancel", Post, "/tasks/{task_id}/cancel", r#"$TASK --reason "no longer needed""#)
+            .needs_transition_id();
     type Outcome = MayUnblock<TaskAndRun>;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {

@@ -40,7 +40,8 @@ impl ClaimFields {
 }
 
 impl Command for ClaimTask {
-    const SPEC: Spec = Spec::new("tasks.claim", Post, "/tasks/{task_id}/claim", "$TASK --lease-seconds 15m").needs_transition_id();
+    const SPEC: Spec =
+        Spec::new("tasks.claim", Post, "/tasks/{task_id}/claim", "$TASK --lease-seconds 15m").needs_transition_id();
     type Outcome = Claimed;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Claimed> {

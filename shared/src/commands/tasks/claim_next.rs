@@ -1,8 +1,8 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use super::claim::ClaimFields;
-use crate::engine::{Found, Search};
 use crate::commands::prelude::*;
+use crate::engine::{Found, Search};
 
 /// Claim the best task that you can take: highest priority, then oldest.
 ///
@@ -25,7 +25,8 @@ pub struct ClaimNext {
 }
 
 impl Command for ClaimNext {
-    const SPEC: Spec = Spec::new("tasks.claim_next", Post, "/tasks/claim-next", "--ring dev --wait-seconds 20s").needs_transition_id();
+    const SPEC: Spec =
+        Spec::new("tasks.claim_next", Post, "/tasks/claim-next", "--ring dev --wait-seconds 20s").needs_transition_id();
     type Outcome = Claimed;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Claimed> {

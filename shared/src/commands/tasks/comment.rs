@@ -9,7 +9,8 @@ pub struct CommentOnTask {
 }
 
 impl Command for CommentOnTask {
-    const SPEC: Spec = Spec::new("tasks.comment", Post, "/tasks/{task_id}/comments", r#"$TASK --text "Keep the old URL working""#);
+    const SPEC: Spec =
+        Spec::new("tasks.comment", Post, "/tasks/{task_id}/comments", r#"$TASK --text "Keep the old URL working""#);
     type Outcome = Comment;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Comment> {

@@ -15,7 +15,8 @@ pub struct CreateTask {
 }
 
 impl Command for CreateTask {
-    const SPEC: Spec = Spec::new("tasks.create", Post, "/tasks", r#"--title "Fix the login bug" --ring dev --body-file bug.md"#);
+    const SPEC: Spec =
+        Spec::new("tasks.create", Post, "/tasks", r#"--title "Fix the login bug" --ring dev --body-file bug.md"#);
     type Outcome = SavedTask;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedTask> {

@@ -23,10 +23,13 @@ impl Query for ExplainTask {
         let Change { task, now, .. } = reader.task(&self.task_id).await?;
         let mut reasons = task.obstacles(&*reader.ring(&task.ring).await?, &reader.caller.name, now);
         if let Some(run) = task.run.as_ref().filter(|run| run.is_submitted()) {
-            reasons.extend(completion_gaps(&task, run).into_iter().map(|gap| ObstacleCode::Submitted.because(gap.message)));
+            reasons.extend(
+                completion_gaps(&task, run).into_iter().map(|gap| ObstacleCode::Submitted.because(gap.message)),
+            );
         }
         if let Some(time) = task.retry_at.filter(|time| *time > now) {
-            let message = format!("`claim_next` passes it over until {time}; `chorus tasks retry {}` ends the wait", task.id);
+            let message =
+                format!("`claim_next` passes it over until {time}; `chorus tasks retry {}` ends the wait", task.id);
             reasons.push(ObstacleCode::RetryDelay.because(message));
         }
         if task.run.is_none() && !task.is_terminal() && (task.assignee.is_some() || !task.capabilities.is_empty()) {
@@ -47,5 +50,9 @@ impl Query for ExplainTask {
 fn root_obstacle(root: &Root<'_>) -> Obstacle {
     let (state, command) = root.advice();
     let task = root.blocker.unwrap_or(root.waiter);
-    ObstacleCode::Blocked.because(format!("at the root, {} ({}) is {state}; try `{command}`", task.id, excerpt(&task.title.0)))
+    ObstacleCode::Blocked.because(format!(
+        "at the root, {} ({}) is {state}; try `{command}`",
+        task.id,
+        excerpt(&task.title.0)
+    ))
 }

@@ -1,5 +1,5 @@
-use crate::commands::runs::heartbeat::HeartbeatFields;
 use crate::commands::prelude::*;
+use crate::commands::runs::heartbeat::HeartbeatFields;
 
 /// Renew the lease on a task that you hold.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -12,7 +12,8 @@ pub struct HeartbeatTask {
 }
 
 impl Command for HeartbeatTask {
-    const SPEC: Spec = Spec::new("tasks.heartbeat", Post, "/tasks/{task_id}/heartbeat", "$TASK --claim-lock $LOCK").needs_transition_id();
+    const SPEC: Spec = Spec::new("tasks.heartbeat", Post, "/tasks/{task_id}/heartbeat", "$TASK --claim-lock $LOCK")
+        .needs_transition_id();
     type Outcome = Renewed;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Renewed> {

@@ -1,7 +1,7 @@
 use futures_util::future::try_join;
 
-use crate::store::Hint;
 use crate::commands::prelude::*;
+use crate::store::Hint;
 
 /// List a ring's tasks, oldest first.
 #[derive(Deserialize, JsonSchema)]
@@ -53,7 +53,8 @@ impl ListTasks {
         Ok(match (self.execution_state, self.state) {
             (Some(ExecutionState::InFlight), _) => {
                 let (leased, submitted) = (ranges::leased(ring), ranges::submitted(ring));
-                let (leased, submitted) = try_join(store.seek(Index::Work, &leased), store.seek(Index::Work, &submitted)).await?;
+                let (leased, submitted) =
+                    try_join(store.seek(Index::Work, &leased), store.seek(Index::Work, &submitted)).await?;
                 let by_age = |hint: Hint| Hint { sort: keys::task_of(&hint.key).suffix().to_owned(), ..hint };
                 Source::Known(leased.into_iter().chain(submitted).map(by_age).collect())
             }

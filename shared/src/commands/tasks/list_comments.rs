@@ -32,7 +32,8 @@ impl Query for ListComments {
             bytes <= limits::PAGE_TEXT_BYTES
         });
         let (_, end) = self.paging.numbers("comments", count, comments.len().max(1))?;
-        let comments = reader.render(|texts| comments.iter().map(|comment| CommentView::new(comment, texts)).collect()).await?;
+        let comments =
+            reader.render(|texts| comments.iter().map(|comment| CommentView::new(comment, texts)).collect()).await?;
         Ok(CommentPage { comments, end })
     }
 }

@@ -1,5 +1,5 @@
-use crate::store::Row;
 use crate::commands::prelude::*;
+use crate::store::Row;
 
 /// List the history of a task or a ring, oldest first.
 #[derive(Deserialize, JsonSchema)]

@@ -32,7 +32,11 @@ impl Command for ReleaseTask {
         let edges = Blocker::edges(&self.blocked_by, limits::BLOCKERS_PER_RELEASE)?;
         let (mut change, attempt) = tx.open_locked(&self.task_id, &self.claim_lock).await?;
         let retry_after_seconds = self.retry_after_seconds.unwrap_or(0);
-        change.release(Release { reason: self.reason.as_ref(), summary: self.summary.as_ref(), retry_after_seconds })?;
+        change.release(Release {
+            reason: self.reason.as_ref(),
+            summary: self.summary.as_ref(),
+            retry_after_seconds,
+        })?;
         tx.add_edges(&mut change, &edges).await?;
         Ok(TaskAndRun::save(tx, change, Some(attempt)))
     }

@@ -15,7 +15,8 @@ impl Command for ReopenTask {
         change.reopen()?;
         let dependents = &change.task.dependents;
         if dependents.len() > limits::DEPENDENTS_ON_REOPEN {
-            let what = format!("dependents on a task being reopened, and this has {}; create a new task", dependents.len());
+            let what =
+                format!("dependents on a task being reopened, and this has {}; create a new task", dependents.len());
             return Err(graph_limit(limits::DEPENDENTS_ON_REOPEN, what).into());
         }
         // In the same commit, or one of them could be claimed past an edge that no longer holds.

@@ -55,7 +55,8 @@ impl Context {
         let task = &change.task;
         let ended = task.attempts - u32::from(task.run.is_some());
         let attempts: Vec<_> = (1..=ended).rev().take(limits::CONTEXT_ATTEMPTS).collect();
-        let comments = (1..=task.comments).rev().take(limits::CONTEXT_COMMENTS).map(|number| keys::comment(&task.id, number));
+        let comments =
+            (1..=task.comments).rev().take(limits::CONTEXT_COMMENTS).map(|number| keys::comment(&task.id, number));
         let (runs, blockers, comments) = try_join3(
             reader.runs(change, &attempts),
             blockers_with_results(reader, task),
@@ -65,11 +66,15 @@ impl Context {
 
         reader
             .render(|texts| {
-                let attempts = while_they_fit(texts, &runs, json_bytes, |run, texts| EarlierAttempt::new(&task.id, run, texts));
+                let attempts =
+                    while_they_fit(texts, &runs, json_bytes, |run, texts| EarlierAttempt::new(&task.id, run, texts));
                 let comments = while_they_fit(texts, &comments, |comment| comment.text.bytes(), CommentView::new);
                 texts.budget = limits::CONTEXT_SECTION_BYTES;
                 Self {
-                    blockers: blockers.iter().map(|(blocker, run)| BlockerResult::new(blocker, run.as_ref(), texts)).collect(),
+                    blockers: blockers
+                        .iter()
+                        .map(|(blocker, run)| BlockerResult::new(blocker, run.as_ref(), texts))
+                        .collect(),
                     checkouts: task.checkouts.iter().cloned().map(Into::into).collect(),
                     omitted: Omitted {
                         attempts: ended as usize - attempts.len(),
@@ -104,7 +109,11 @@ async fn blockers_with_results(reader: &Reader<'_>, task: &Task) -> Result<Vec<(
     let mut blockers = reader.tasks(task.blockers().map(keys::task).collect()).await?;
     blockers.sort_by_key(|blocker| std::cmp::Reverse(blocker.completed_at));
     let completed = blockers.iter().filter(|blocker| blocker.completed_at.is_some());
-    let runs: Vec<EndedRun> = reader.engine.store.get_many(completed.map(|blocker| keys::ended_run(&blocker.id, blocker.attempts)).collect()).await?;
+    let runs: Vec<EndedRun> = reader
+        .engine
+        .store
+        .get_many(completed.map(|blocker| keys::ended_run(&blocker.id, blocker.attempts)).collect())
+        .await?;
     let with_run = |blocker: Task| {
         let run = runs.iter().find(|ended| ended.task == blocker.id).map(|ended| ended.run.clone());
         (blocker, run)
@@ -124,7 +133,8 @@ impl BlockerResult {
     fn new(blocker: &Task, run: Option<&Run>, texts: &mut Texts<'_>) -> Self {
         let delivery = run.and_then(Run::primary_delivery);
         let pr = delivery.and_then(|delivery| delivery.pr.clone());
-        let summary = run.and_then(|run| run.summary.as_ref()).or(delivery.and_then(|delivery| delivery.summary.as_ref()));
+        let summary =
+            run.and_then(|run| run.summary.as_ref()).or(delivery.and_then(|delivery| delivery.summary.as_ref()));
         let pr_repo = || pr.as_ref()?.repo.as_ref().map(|repo| repo.0.clone());
         Self {
             task_id: blocker.id.clone(),
@@ -136,7 +146,12 @@ impl BlockerResult {
             repo: blocker.base_repo.as_ref().map(|repo| repo.0.clone()).or_else(pr_repo),
             branch: delivery.and_then(Delivery::branch).cloned(),
             head: delivery.and_then(Delivery::head).cloned(),
-            artifact_refs: delivery.iter().flat_map(|delivery| &delivery.artifact_refs).take(ARTIFACTS_PER_BLOCKER).cloned().collect(),
+            artifact_refs: delivery
+                .iter()
+                .flat_map(|delivery| &delivery.artifact_refs)
+                .take(ARTIFACTS_PER_BLOCKER)
+                .cloned()
+                .collect(),
             pr,
         }
     }

@@ -103,7 +103,8 @@ impl Outcome for SavedDelivery {
     type View = DeliveryView;
 
     async fn show(self, reader: &Reader<'_>) -> Result<DeliveryView> {
-        let delivery = self.run.deliveries.first().ok_or_else(|| Code::Internal.because("a saved delivery is missing"))?;
+        let delivery =
+            self.run.deliveries.first().ok_or_else(|| Code::Internal.because("a saved delivery is missing"))?;
         reader.render(|texts| DeliveryView::new(&self.task, &self.run, delivery, texts)).await
     }
 }

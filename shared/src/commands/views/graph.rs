@@ -21,7 +21,12 @@ impl Walk {
     }
 
     /// Reads whatever `next` leads to from `start`, and on from there, a level to a read.
-    pub async fn follow(&mut self, reader: &Reader<'_>, start: Vec<TaskId>, next: fn(&Task) -> Vec<TaskId>) -> Result<()> {
+    pub async fn follow(
+        &mut self,
+        reader: &Reader<'_>,
+        start: Vec<TaskId>,
+        next: fn(&Task) -> Vec<TaskId>,
+    ) -> Result<()> {
         let mut level = start;
         while !level.is_empty() {
             let reached = level.iter().filter_map(|id| self.tasks.get(id)).flat_map(next);
@@ -50,12 +55,17 @@ impl Walk {
         for waiter in self.tasks.values().filter(|task| !task.is_terminal()) {
             for dependency in waiter.unsatisfied() {
                 let blocker = dependency.blocker().and_then(|id| self.tasks.get(id));
-                let is_only_passing_it_on = |task: &Task| task.stage == Stage::Ready && task.hold.is_none() && task.state() == TaskState::Blocked;
+                let is_only_passing_it_on = |task: &Task| {
+                    task.stage == Stage::Ready && task.hold.is_none() && task.state() == TaskState::Blocked
+                };
                 if blocker.is_some_and(is_only_passing_it_on) || (blocker.is_none() && dependency.blocker().is_some()) {
                     continue;
                 }
                 // Each external edge is set on its own task, so each is a root of its own.
-                let name = blocker.map_or_else(|| DependencyId::of(&waiter.id, dependency.number).to_string(), |task| task.id.to_string());
+                let name = blocker.map_or_else(
+                    || DependencyId::of(&waiter.id, dependency.number).to_string(),
+                    |task| task.id.to_string(),
+                );
                 roots.entry(name).or_insert(Root { waiter, dependency, blocker });
             }
         }
@@ -67,7 +77,9 @@ impl Walk {
         let first = root.blocker.unwrap_or(root.waiter);
         let (mut seen, mut unvisited) = (BTreeSet::new(), vec![first]);
         while let Some(task) = unvisited.pop() {
-            let waits = |dependent: &&Task| !dependent.is_terminal() && dependent.unsatisfied().any(|edge| edge.blocker() == Some(&task.id));
+            let waits = |dependent: &&Task| {
+                !dependent.is_terminal() && dependent.unsatisfied().any(|edge| edge.blocker() == Some(&task.id))
+            };
             let dependents = task.dependents.iter().filter_map(|id| self.tasks.get(id)).filter(waits);
             unvisited.extend(dependents.filter(|dependent| seen.insert(&dependent.id)));
         }
@@ -88,16 +100,28 @@ impl Root<'_> {
     pub fn advice(&self) -> (String, String) {
         let edge = format!("{} {}", self.waiter.id, DependencyId::of(&self.waiter.id, self.dependency.number));
         let Some(blocker) = self.blocker else {
-            return (format!("waiting for {}", self.dependency.on), format!("chorus tasks dependencies update {edge} --state resolved"));
+            return (
+                format!("waiting for {}", self.dependency.on),
+                format!("chorus tasks dependencies update {edge} --state resolved"),
+            );
         };
         let id = &blocker.id;
         match (blocker.stage, blocker.hold, &blocker.run) {
             (_, Some(hold), _) => (format!("held as {}", hold.reason), format!("chorus tasks retry {id}")),
-            (_, _, Some(run)) if run.is_submitted() => ("waiting for checks or review".into(), format!("chorus tasks explain {id}")),
-            (_, _, Some(run)) => (format!("being worked on by {}", run.claimant), format!("chorus runs get {}", RunId::of(id, run.attempt))),
-            (Stage::Triage | Stage::Todo, ..) => (format!("still in {}", blocker.state()), format!("chorus tasks update {id} --state ready")),
+            (_, _, Some(run)) if run.is_submitted() => {
+                ("waiting for checks or review".into(), format!("chorus tasks explain {id}"))
+            }
+            (_, _, Some(run)) => (
+                format!("being worked on by {}", run.claimant),
+                format!("chorus runs get {}", RunId::of(id, run.attempt)),
+            ),
+            (Stage::Triage | Stage::Todo, ..) => {
+                (format!("still in {}", blocker.state()), format!("chorus tasks update {id} --state ready"))
+            }
             (Stage::Ready, ..) => ("ready and unclaimed".into(), format!("chorus tasks explain {id}")),
-            _ if self.dependency.is_satisfied_by(blocker) => ("finished a moment ago".into(), format!("chorus tasks get {}", self.waiter.id)),
+            _ if self.dependency.is_satisfied_by(blocker) => {
+                ("finished a moment ago".into(), format!("chorus tasks get {}", self.waiter.id))
+            }
             (Stage::Done | Stage::Cancelled | Stage::Archived, ..) => {
                 (format!("{}, but it had to succeed", blocker.state()), format!("chorus tasks reopen {id}"))
             }
@@ -126,7 +150,10 @@ struct Node {
 
 impl From<Walk> for Drawing {
     fn from(walk: Walk) -> Self {
-        let mut edges = walk.tasks.values().flat_map(|task| task.dependencies.iter().map(|edge| DependencyView::new(&task.id, edge)));
+        let mut edges = walk
+            .tasks
+            .values()
+            .flat_map(|task| task.dependencies.iter().map(|edge| DependencyView::new(&task.id, edge)));
         let node = |task: &Task| Node {
             id: task.id.clone(),
             title: excerpt(&task.title.0).to_owned(),

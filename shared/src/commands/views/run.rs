@@ -50,7 +50,12 @@ impl RunView {
             primary_delivery: run.primary.map(|number| DeliveryId::of(task, run.attempt, number)),
             summary: texts.show_some(task, &run.summary),
             termination_reason: texts.show_some(task, &run.termination_reason),
-            notes: run.notes.iter().rev().map(|note| NoteView { text: texts.show(task, &note.text), at: note.at }).collect(),
+            notes: run
+                .notes
+                .iter()
+                .rev()
+                .map(|note| NoteView { text: texts.show(task, &note.text), at: note.at })
+                .collect(),
             started_at: run.started_at,
             submitted_at: run.submitted_at,
             ended_at: run.ended_at,
@@ -77,7 +82,8 @@ pub struct TaskAndRun {
 impl TaskAndRun {
     pub fn save(tx: &mut Tx<'_>, change: Change, attempt: Option<u32>) -> Self {
         let (task, ended) = tx.save(change);
-        let ended = ended.into_iter().find(|run| Some(run.attempt) == attempt).map(|run| Run { deliveries: Vec::new(), ..run });
+        let ended =
+            ended.into_iter().find(|run| Some(run.attempt) == attempt).map(|run| Run { deliveries: Vec::new(), ..run });
         Self { task: SavedTask::of(task), ended }
     }
 }
@@ -87,7 +93,12 @@ impl Outcome for TaskAndRun {
 
     async fn show(self, reader: &Reader<'_>) -> Result<TaskAndRunView> {
         let (task, run) = (&self.task.0, self.ended.as_ref().or(self.task.0.run.as_ref()));
-        reader.render(|texts| TaskAndRunView { task: TaskView::whole(task, texts), run: run.map(|run| RunView::new(&task.id, run, texts)) }).await
+        reader
+            .render(|texts| TaskAndRunView {
+                task: TaskView::whole(task, texts),
+                run: run.map(|run| RunView::new(&task.id, run, texts)),
+            })
+            .await
     }
 }
 
@@ -157,7 +168,8 @@ impl Outcome for Claimed {
             Some(change) => *change,
             None => reader.task(&saved.task.0.id).await?,
         };
-        let (TaskAndRunView { task, run }, context) = try_join(saved.show(reader), Context::read(reader, &change)).await?;
+        let (TaskAndRunView { task, run }, context) =
+            try_join(saved.show(reader), Context::read(reader, &change)).await?;
         Ok(ClaimedView { task: Some(task), run, context: Some(context) })
     }
 }

@@ -83,7 +83,8 @@ impl TaskView {
             hold: task.hold,
             priority: task.priority,
             body: unless_left_out(&task.body),
-            metadata: unless_left_out(&task.metadata).map(|json| json.and_then(|json| RawValue::from_string(json).ok())),
+            metadata: unless_left_out(&task.metadata)
+                .map(|json| json.and_then(|json| RawValue::from_string(json).ok())),
             spawn_hint: unless_left_out(&task.spawn_hint),
             capabilities: task.capabilities.clone(),
             assignee: task.assignee.clone(),

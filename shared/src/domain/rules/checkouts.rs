@@ -66,7 +66,10 @@ impl Change {
             return Err(Code::CheckoutInvalidTransition.because(message));
         }
         checkout.attempt = self.live_run()?.attempt;
-        self.update_checkout(checkout, &CheckoutFields { state: fields.state.or(Some(CheckoutState::InUse)), ..fields.clone() })
+        self.update_checkout(
+            checkout,
+            &CheckoutFields { state: fields.state.or(Some(CheckoutState::InUse)), ..fields.clone() },
+        )
     }
 
     pub fn update_checkout(&mut self, mut checkout: Checkout, fields: &CheckoutFields) -> Result<Checkout> {

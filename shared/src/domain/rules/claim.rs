@@ -78,7 +78,8 @@ impl Task {
                 return vec![Finished.because(format!("it is {}; `tasks.reopen` returns it to work", self.state()))];
             }
             Stage::Triage | Stage::Todo => {
-                found.push(NotStarted.because("it has not been made ready; `tasks.update` its state to `ready`".into()));
+                found
+                    .push(NotStarted.because("it has not been made ready; `tasks.update` its state to `ready`".into()));
             }
             Stage::Ready => {}
         }

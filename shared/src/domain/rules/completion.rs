@@ -76,7 +76,9 @@ fn readiness_gaps(delivery: &Delivery) -> Vec<(GapCode, String)> {
     }
     if !delivery.was_merged_by_another() {
         let unpassed = delivery.unpassed_checks().into_iter();
-        gaps.extend(unpassed.map(|(name, status)| (GapCode::Checks, format!("has check `{name}` {status} at its head"))));
+        gaps.extend(
+            unpassed.map(|(name, status)| (GapCode::Checks, format!("has check `{name}` {status} at its head"))),
+        );
     }
     let state = delivery.state;
     let code = match state {
@@ -109,7 +111,9 @@ fn primary_gap(task: &Task, primary: &Delivery) -> Option<(GapCode, String)> {
         DoneWhen::Merged if primary.kind == DeliveryKind::Report => {
             (GapCode::DeliveryKind, "is a report, and the task is done only when a patch or PR is merged")
         }
-        DoneWhen::Merged => (GapCode::Merge, "must be merged by someone other than its author; `runs.submit` waits for that"),
+        DoneWhen::Merged => {
+            (GapCode::Merge, "must be merged by someone other than its author; `runs.submit` waits for that")
+        }
         DoneWhen::Approved | DoneWhen::Delivered => {
             (GapCode::Review, "must be approved by someone other than its author; `runs.submit` waits for that")
         }
@@ -122,7 +126,9 @@ impl Change {
     pub(super) fn hand_in(&mut self, summary: Option<&Prose>) -> Result<()> {
         let run = self.live_run()?;
         if run.state == RunState::Queued {
-            return Err(Code::RunInvalidTransition.because("a queued run has not started; progress it to `claimed` first"));
+            return Err(
+                Code::RunInvalidTransition.because("a queued run has not started; progress it to `claimed` first")
+            );
         }
         if run.primary.is_none() && summary.is_some_and(|summary| !summary.is_blank()) {
             let report = DeliveryFields { is_primary: Some(true), summary: summary.cloned(), ..Default::default() };

@@ -76,7 +76,9 @@ impl Delivery {
         // Results for other commits make room, but every name stays: it still has to pass at the head.
         while self.checks.len() > limits::CHECKS_PER_DELIVERY {
             let is_repeated = |check: &Check| self.checks.iter().filter(|other| other.name == check.name).count() > 1;
-            let Some(spare) = self.checks.iter().position(|check| check.commit != head && is_repeated(check)) else { break };
+            let Some(spare) = self.checks.iter().position(|check| check.commit != head && is_repeated(check)) else {
+                break;
+            };
             self.checks.remove(spare);
         }
         ensure_at_most(self.checks.len(), limits::CHECKS_PER_DELIVERY, "checks a delivery")
@@ -100,7 +102,12 @@ impl Delivery {
 
 impl Change {
     /// `same_pr` is the latest delivery for the same pull request, whose evidence carries over.
-    pub fn add_delivery(&mut self, kind: DeliveryKind, fields: &DeliveryFields, same_pr: Option<&Delivery>) -> Result<u32> {
+    pub fn add_delivery(
+        &mut self,
+        kind: DeliveryKind,
+        fields: &DeliveryFields,
+        same_pr: Option<&Delivery>,
+    ) -> Result<u32> {
         let now = self.now;
         let run = self.live_run()?;
         ensure_at_most(run.deliveries.len() + 1, limits::DELIVERIES_PER_RUN, "deliveries a run")?;
@@ -124,7 +131,8 @@ impl Change {
         };
         let attempt = run.attempt;
         delivery.authors.insert(self.actor.clone());
-        let fields = DeliveryFields { is_primary: fields.is_primary.or((number == 1).then_some(true)), ..fields.clone() };
+        let fields =
+            DeliveryFields { is_primary: fields.is_primary.or((number == 1).then_some(true)), ..fields.clone() };
         self.write_delivery(attempt, delivery, &fields, same_pr, EventKind::DeliveryCreated)?;
         Ok(number)
     }
@@ -141,7 +149,8 @@ impl Change {
         if kind.is_some_and(|kind| kind != delivery.kind) {
             return Err(Error::invalid("kind", "can't change; create another delivery and make it primary"));
         }
-        if delivery.is_final() && (fields.writes_content() || fields.state.is_some_and(|state| state != delivery.state)) {
+        if delivery.is_final() && (fields.writes_content() || fields.state.is_some_and(|state| state != delivery.state))
+        {
             return Err(final_refusal(&delivery));
         }
         let is_author = fields.writes_content() || delivery.authors.contains(&self.actor);
@@ -205,9 +214,13 @@ impl Change {
         delivery.required = fields.required_for_completion.unwrap_or(delivery.required);
 
         let id = DeliveryId::of(&self.task.id, attempt, delivery.number);
-        let is_primary = fields.is_primary.unwrap_or(self.run(attempt).and_then(|run| run.primary) == Some(delivery.number));
+        let is_primary =
+            fields.is_primary.unwrap_or(self.run(attempt).and_then(|run| run.primary) == Some(delivery.number));
         let gate = if is_primary { self.task.done_when } else { DoneWhen::Delivered };
-        if is_author && !delivery.meets(gate) && matches!(fields.state, Some(DeliveryState::Approved | DeliveryState::Merged)) {
+        if is_author
+            && !delivery.meets(gate)
+            && matches!(fields.state, Some(DeliveryState::Approved | DeliveryState::Merged))
+        {
             return Err(self.author_refusal(&format!("meet the task's `{gate}` gate")));
         }
         if fields.state == Some(DeliveryState::Merged) {
@@ -228,7 +241,12 @@ impl Change {
         ensure_at_most(json_bytes(&run.deliveries), limits::DELIVERIES_BYTES_PER_RUN, "bytes of delivery details a run")
     }
 
-    fn write_content(&mut self, delivery: &mut Delivery, fields: &DeliveryFields, same_pr: Option<&Delivery>) -> Result<()> {
+    fn write_content(
+        &mut self,
+        delivery: &mut Delivery,
+        fields: &DeliveryFields,
+        same_pr: Option<&Delivery>,
+    ) -> Result<()> {
         if fields.writes_content() {
             delivery.authors.insert(self.actor.clone());
         }
@@ -269,12 +287,14 @@ impl Change {
     }
 
     fn author_refusal(&self, action: &str) -> Error {
-        Code::Forbidden.because(format!("`{}` is an author of this delivery, so someone else must {action}", self.actor))
+        Code::Forbidden
+            .because(format!("`{}` is an author of this delivery, so someone else must {action}", self.actor))
     }
 }
 
 fn final_refusal(delivery: &Delivery) -> Error {
-    Code::DeliveryInvalidTransition.because(format!("the delivery is {}, which is final; create another", delivery.state))
+    Code::DeliveryInvalidTransition
+        .because(format!("the delivery is {}, which is final; create another", delivery.state))
 }
 
 impl Run {

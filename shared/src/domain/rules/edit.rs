@@ -101,7 +101,13 @@ impl Change {
         Ok(change)
     }
 
-    pub fn edit(&mut self, ring: &Ring, title: Option<&Title>, fields: &TaskFields, clear: &BTreeSet<Clearable>) -> Result<()> {
+    pub fn edit(
+        &mut self,
+        ring: &Ring,
+        title: Option<&Title>,
+        fields: &TaskFields,
+        clear: &BTreeSet<Clearable>,
+    ) -> Result<()> {
         let given = serde_json::json!(fields);
         for field in clear {
             if !given[field.to_string()].is_null() {
@@ -164,7 +170,10 @@ impl Change {
             task.capabilities.clone_from(capabilities);
         }
         if task.expects == Some(DeliveryKind::Report) && task.done_when == DoneWhen::Merged {
-            return Err(Error::invalid("done_when", "can't be `merged` on a task that expects a report; use `approved`"));
+            return Err(Error::invalid(
+                "done_when",
+                "can't be `merged` on a task that expects a report; use `approved`",
+            ));
         }
         Ok(())
     }

@@ -75,7 +75,9 @@ impl Change {
             GaveUp => Aftermath::Hold(HoldReason::GaveUp),
             ProtocolViolation => Aftermath::Hold(HoldReason::ProtocolViolation),
             Queued | Claimed | Running | AwaitingReport | HeartbeatStale | Stalled => {
-                return Err(Code::RunInvalidTransition.because(format!("{state} is not an ending; use `runs.progress`")));
+                return Err(
+                    Code::RunInvalidTransition.because(format!("{state} is not an ending; use `runs.progress`"))
+                );
             }
         };
         if state == Completed {

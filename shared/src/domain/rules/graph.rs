@@ -30,7 +30,8 @@ impl Task {
     /// Refuses to be the blocker of `count` more tasks of `dependent`'s ring if it can't be.
     pub fn require_room_to_block(&self, dependent: &Task, count: usize) -> Result<()> {
         if self.ring != dependent.ring {
-            let message = format!("{} is in ring `{}`, so it can't block a task of `{}`", self.id, self.ring, dependent.ring);
+            let message =
+                format!("{} is in ring `{}`, so it can't block a task of `{}`", self.id, self.ring, dependent.ring);
             return Err(Code::TaskDependencyCrossRing.because(message));
         }
         if self.dependents.len() + count > DEPENDENTS {
@@ -98,7 +99,8 @@ impl Change {
 
     /// Sets this task's edge to `blocker`, if it has one, from the blocker's present state.
     pub fn follow(&mut self, blocker: &Task) -> Result<()> {
-        let Some(dependency) = self.task.dependencies.iter_mut().find(|edge| edge.blocker() == Some(&blocker.id)) else {
+        let Some(dependency) = self.task.dependencies.iter_mut().find(|edge| edge.blocker() == Some(&blocker.id))
+        else {
             return Ok(());
         };
         let satisfied = dependency.is_satisfied_by(blocker);

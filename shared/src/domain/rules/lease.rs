@@ -23,7 +23,8 @@ impl Run {
 /// The refusal for a caller whose run is `ended`, or whose lock never named one.
 pub fn lease_lost(task: &TaskId, ended: Option<&Run>) -> Error {
     let Some(run) = ended else {
-        return Code::ExecutionLeaseLost.because(format!("that `claim_lock` does not hold {task}; claim the task first"));
+        return Code::ExecutionLeaseLost
+            .because(format!("that `claim_lock` does not hold {task}; claim the task first"));
     };
     let reason = match &run.termination_reason {
         Some(Text::Inline(reason)) => Some(reason),

@@ -18,7 +18,9 @@ impl Change {
 
     pub(super) fn require_unclaimed(&self, verb: &str) -> Result<()> {
         match &self.task.run {
-            Some(run) => Err(self.illegal(verb, &format!("`{}` holds it; wait for the run or cancel it", run.claimant))),
+            Some(run) => {
+                Err(self.illegal(verb, &format!("`{}` holds it; wait for the run or cancel it", run.claimant)))
+            }
             None => Ok(()),
         }
     }
@@ -84,7 +86,10 @@ impl Change {
         self.require_unclaimed("retry")?;
         let task = &self.task;
         if task.hold.is_none() && task.failures + task.quick_releases + task.delayed_releases == 0 {
-            return Err(self.illegal("retry", "it has no hold, delay or failure to clear; `tasks.explain` says what it waits for"));
+            return Err(self.illegal(
+                "retry",
+                "it has no hold, delay or failure to clear; `tasks.explain` says what it waits for",
+            ));
         }
         self.start_afresh();
         self.announce(EventKind::TaskRetried);

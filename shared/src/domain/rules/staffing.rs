@@ -16,12 +16,15 @@ impl Task {
         }
         let nobody = match &self.assignee {
             Some(assignee) if members.is_empty() => {
-                return vec![ObstacleCode::Assigned.because(format!("its assignee `{assignee}` has left ring `{}`", self.ring))];
+                return vec![
+                    ObstacleCode::Assigned.because(format!("its assignee `{assignee}` has left ring `{}`", self.ring)),
+                ];
             }
             Some(assignee) => format!("its assignee `{assignee}` doesn't have"),
             None => format!("no member of `{}` has", self.ring),
         };
-        let offered: BTreeSet<_> = members.iter().flat_map(|member| &member.capabilities).map(Capability::as_str).collect();
+        let offered: BTreeSet<_> =
+            members.iter().flat_map(|member| &member.capabilities).map(Capability::as_str).collect();
         let needed = self.capabilities.iter().map(Capability::as_str);
         let mut lacks: Vec<_> = needed
             .clone()

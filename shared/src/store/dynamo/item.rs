@@ -27,7 +27,8 @@ pub fn key_attributes(index: Option<Index>) -> (&'static str, &'static str) {
 
 fn place(index: Option<Index>, key: &Key) -> [(String, AttributeValue); 2] {
     let (partition, sort) = key_attributes(index);
-    [(partition, &key.partition), (sort, &key.sort)].map(|(name, value)| (name.into(), AttributeValue::S(value.clone())))
+    [(partition, &key.partition), (sort, &key.sort)]
+        .map(|(name, value)| (name.into(), AttributeValue::S(value.clone())))
 }
 
 pub fn key(key: &Key) -> Item {
@@ -47,7 +48,8 @@ fn take_key(item: &mut Item) -> TableResult<Key> {
 }
 
 pub fn row(mut item: Item) -> TableResult<Row> {
-    let version = take(&mut item, VERSION)?.parse().map_err(|_| TableError::Unusable("a version is no integer".into()))?;
+    let version =
+        take(&mut item, VERSION)?.parse().map_err(|_| TableError::Unusable("a version is no integer".into()))?;
     Ok(Row { key: take_key(&mut item)?, version, data: take(&mut item, DATA)? })
 }
 
@@ -59,13 +61,19 @@ pub fn action(table: &str, write: &Write) -> Result<TransactWriteItem, BuildErro
     let number = |value: i64| AttributeValue::N(value.to_string());
     let (condition, values) = match write.expect {
         Expect::Absent => (Some(format!("attribute_not_exists({VERSION})")), None),
-        Expect::Version(version) => (Some(format!("{VERSION} = :read")), Some(Item::from([(":read".into(), number(version))]))),
+        Expect::Version(version) => {
+            (Some(format!("{VERSION} = :read")), Some(Item::from([(":read".into(), number(version))])))
+        }
         Expect::Anything => (None, None),
     };
     // The three builders have the same setters and no common trait.
     macro_rules! guarded {
         ($builder:expr) => {
-            $builder.table_name(table).set_condition_expression(condition).set_expression_attribute_values(values).build()?
+            $builder
+                .table_name(table)
+                .set_condition_expression(condition)
+                .set_expression_attribute_values(values)
+                .build()?
         };
     }
     let mut item = key(&write.key);

@@ -97,7 +97,8 @@ impl DynamoTable {
 #[async_trait]
 impl Table for DynamoTable {
     async fn get(&self, keys: &[Key]) -> TableResult<Vec<Row>> {
-        let wanted = KeysAndAttributes::builder().consistent_read(true).set_keys(Some(keys.iter().map(item::key).collect()));
+        let wanted =
+            KeysAndAttributes::builder().consistent_read(true).set_keys(Some(keys.iter().map(item::key).collect()));
         let mut wanted = HashMap::from([(self.name.clone(), wanted.build()?)]);
         let (mut rows, mut stalls) = (Vec::new(), 0);
         while stalls < REPEATS {
@@ -148,10 +149,11 @@ impl Table for DynamoTable {
     }
 
     async fn commit(&self, transaction: Transaction) -> TableResult<Commit> {
-        let actions = transaction.writes().iter().map(|write| item::action(&self.name, write)).collect::<Result<_, _>>()?;
+        let actions =
+            transaction.writes().iter().map(|write| item::action(&self.name, write)).collect::<Result<_, _>>()?;
         // Even one write goes as a transaction, for the token: with it, a repeat after a lost reply
         // reports the first try's success and not a conflict with it.
-        let token = format!("{:032x}", u128::from_le_bytes(crate::random_bytes()));
+        let token = crate::random_token();
         let request = self.client.transact_write_items().set_transact_items(Some(actions)).client_request_token(token);
         for repeat in 0..REPEATS {
             let Err(error) = request.clone().send().await else { return Ok(Commit::Committed) };

@@ -13,7 +13,7 @@ use aws_sdk_dynamodb::{
 
 pub use super::item::{EXPIRY, key_attributes};
 use super::{DynamoTable, failure};
-use crate::store::{Index, TableError, TableResult};
+use crate::store::{Index, Table, TableError, TableResult, keys};
 
 /// Every key attribute of the table and its indexes. All are strings.
 pub fn attributes() -> impl Iterator<Item = &'static str> {
@@ -27,6 +27,11 @@ fn key_schema(index: Option<Index>) -> Result<Vec<KeySchemaElement>, BuildError>
 }
 
 impl DynamoTable {
+    /// Reads one row, so that an operator sees AWS's own reason if the table can't be reached.
+    pub async fn probe(&self) -> TableResult<()> {
+        self.get(&[keys::instance()]).await.map(drop)
+    }
+
     /// Leaves a table that already exists as it is.
     pub async fn create(&self) -> TableResult<()> {
         let mut request = self
@@ -47,7 +52,9 @@ impl DynamoTable {
             request = request.global_secondary_indexes(index.build()?);
         }
         match request.send().await {
-            Err(error) if error.as_service_error().is_some_and(|error| error.is_resource_in_use_exception()) => return Ok(()),
+            Err(error) if error.as_service_error().is_some_and(|error| error.is_resource_in_use_exception()) => {
+                return Ok(());
+            }
             created => created.map_err(failure)?,
         };
 

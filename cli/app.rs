@@ -1,0 +1,166 @@
+//! The command line: a verb for each command of the catalog, and those that only this program has.
+
+use std::{env, ffi::OsString};
+
+use anyhow::{Result, bail};
+use chorus_core::commands::{self, CATALOG, Entry};
+use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand};
+use clap_complete::Shell;
+use tokio::runtime::Builder;
+
+use crate::{admin, flags, graph, login, render, server, verbs};
+
+pub const JSON: &str = "json";
+
+const GROUPS: &[(&str, &str)] = &[
+    ("tasks", "Create, claim and manage tasks"),
+    ("runs", "Report on and end attempts"),
+    ("deliveries", "Hand in and review work"),
+    ("checkouts", "Record the sandboxes that runs work in"),
+    ("plans", "Create many tasks and their edges from a file"),
+    ("events", "Read history"),
+    ("rings", "Manage work areas"),
+    ("identities", "Manage people and agents"),
+    ("identity", "Ask who you are"),
+    ("keys", "Manage API keys"),
+    ("roles", "Manage roles"),
+    ("dependencies", "Change what a task waits on"),
+    ("comments", "Read a task's comments"),
+];
+
+/// Commands that also have a one-word verb.
+const SHORTCUTS: &[(&str, &str)] = &[("status", "rings.status"), ("whoami", "identity.whoami")];
+
+const EXAMPLES: &str = "Examples:
+  chorus serve
+  chorus tasks create --title \"first task\" --ring dev
+  chorus tasks claim-next
+  chorus runs terminate $RUN --state completed --summary \"Done\"
+  chorus status
+
+CHORUS_URL and CHORUS_API_KEY take the place of the saved profile.";
+
+#[derive(Subcommand)]
+enum Own {
+    /// Run Chorus in this process
+    Serve(server::Options),
+    /// Save a server's URL and your key, for later commands to use
+    Login(login::Options),
+    /// Work on a DynamoDB table with your AWS credentials
+    #[command(subcommand)]
+    Admin(admin::Action),
+    /// Print the completion script for a shell
+    #[command(after_help = "Example:\n  source <(chorus completions bash)")]
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
+}
+
+fn words_of(entry: &Entry) -> Vec<String> {
+    entry.spec.name.split('.').map(flags::kebab).collect()
+}
+
+/// Only the verbs that `is_wanted` are built: each takes a schema, and a call needs just one.
+fn tree(is_wanted: impl Fn(&Entry) -> bool) -> Command {
+    let json = Arg::new(JSON).long(JSON).global(true).action(ArgAction::SetTrue).help("Print the result as JSON");
+    let mut root = Own::augment_subcommands(Command::new("chorus"))
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .after_help(EXAMPLES)
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .arg(json.display_order(usize::MAX));
+    for entry in CATALOG.iter().filter(|entry| is_wanted(entry)) {
+        for (word, _) in SHORTCUTS.iter().filter(|(_, name)| *name == entry.spec.name) {
+            root = root.subcommand(verbs::command(entry, &[(*word).to_owned()]));
+        }
+        let words = words_of(entry);
+        root = graft(root, &words[..words.len() - 1], verbs::command(entry, &words));
+    }
+    root
+}
+
+fn graft(parent: Command, path: &[String], verb: Command) -> Command {
+    let Some((word, rest)) = path.split_first() else { return parent.subcommand(verb) };
+    if parent.find_subcommand(word).is_some() {
+        let order = parent.find_subcommand(word).map(Command::get_display_order).unwrap_or_default();
+        return parent.mut_subcommand(word, |group| graft(group, rest, verb).display_order(order));
+    }
+    let about = GROUPS.iter().find(|(name, _)| name == word).map_or("", |(_, about)| about);
+    let group = match word.as_str() {
+        graph::VERB => graph::command(),
+        _ => Command::new(word).about(about).subcommand_required(true).arg_required_else_help(true),
+    };
+    parent.subcommand(graft(group, rest, verb))
+}
+
+/// Exits with help or a usage error if that is what the arguments come to.
+pub fn parse() -> (ArgMatches, Option<&'static Entry>) {
+    let arguments: Vec<OsString> = env::args_os().collect();
+    let words = arguments.iter().skip(1).map(|word| word.to_string_lossy()).filter(|word| word != "--json");
+    let words: Vec<_> = words.take(3).map(|word| flags::kebab(&word)).collect();
+    let shortcut = SHORTCUTS.iter().find(|(word, _)| words.first().is_some_and(|first| first == word));
+    let chosen = shortcut
+        .and_then(|(_, name)| commands::find(name))
+        .or(CATALOG.iter().find(|entry| words.starts_with(&words_of(entry))));
+    let arguments = chosen.map(|entry| flags::attach_booleans(entry.shape(), &arguments)).unwrap_or(arguments);
+    (tree(|entry| chosen.is_none_or(|chosen| chosen.spec.name == entry.spec.name)).get_matches_from(arguments), chosen)
+}
+
+pub fn dispatch(matches: &ArgMatches, chosen: Option<&'static Entry>) -> Result<()> {
+    let as_json = matches.get_flag(JSON);
+    let (mut verb, mut given) = ("", matches);
+    while let Some(inner) = given.subcommand() {
+        (verb, given) = inner;
+    }
+    let runtime = Builder::new_current_thread().enable_all().build()?;
+    if let Some(entry) = chosen {
+        return runtime.block_on(verbs::run(entry, given, as_json));
+    }
+    if verb == graph::VERB {
+        return runtime.block_on(graph::run(graph::Options::from_arg_matches(given)?, as_json));
+    }
+    match Own::from_arg_matches(matches) {
+        Ok(Own::Serve(options)) => Builder::new_multi_thread().enable_all().build()?.block_on(server::serve(options)),
+        Ok(Own::Login(options)) => runtime.block_on(login::run(options, as_json)),
+        Ok(Own::Admin(action)) => runtime.block_on(admin::run(action, as_json)),
+        Ok(Own::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut tree(|_| true), "chorus", &mut script);
+            render::print(&String::from_utf8(script)?)
+        }
+        Err(_) => bail!("put the verb before its options, as in `chorus tasks get $TASK`"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Command;
+
+    fn assert_described(command: &Command) {
+        assert!(command.get_about().is_some_and(|about| !about.to_string().is_empty()), "{}", command.get_name());
+        for argument in command.get_arguments() {
+            let help = argument.get_help().map(ToString::to_string).unwrap_or_default();
+            assert!(!help.is_empty(), "{} {}", command.get_name(), argument.get_id());
+        }
+        command.get_subcommands().for_each(assert_described);
+    }
+
+    #[test]
+    fn every_verb_is_consistent_and_has_help() {
+        let tree = super::tree(|_| true);
+        assert_described(&tree);
+        tree.debug_assert();
+    }
+
+    #[test]
+    fn every_example_parses() {
+        for entry in super::CATALOG {
+            let example = shlex::split(entry.spec.example).unwrap();
+            let line = ["chorus".to_owned()].into_iter().chain(super::words_of(entry)).chain(example);
+            let parsed = super::tree(|other| other.spec.name == entry.spec.name).try_get_matches_from(line);
+            assert_eq!(parsed.err().map(|error| error.to_string()), None, "{}", entry.spec.name);
+        }
+    }
+}

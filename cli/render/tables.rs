@@ -1,0 +1,73 @@
+//! Lists as aligned tables.
+
+use comfy_table::{Table, presets};
+use serde_json::{Map, Value};
+
+use super::{
+    items, outline,
+    text::{cell, shortened, task_state},
+};
+
+const WIDEST_CELL: usize = 70;
+
+const COLUMNS: &[(&str, &[&str])] = &[
+    ("tasks", &["id", "state", "priority", "claimed_by", "title"]),
+    ("runs", &["id", "state", "claimed_by_identity", "started_at", "termination_reason", "summary"]),
+    ("deliveries", &["id", "kind", "state", "is_primary", "head", "summary"]),
+    ("checkouts", &["id", "kind", "state", "host", "path"]),
+    ("events", &["at", "kind", "task_id", "from_state", "to_state", "actor", "reason"]),
+    ("identities", &["name", "type", "is_admin", "rings", "roles", "capabilities"]),
+    ("keys", &["id", "identity", "created_at", "revoked_at"]),
+    ("rings", &["name", "paused", "done_when"]),
+    ("roles", &["name", "created_at"]),
+];
+
+pub fn aligned(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).add_rows(rows);
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    table.trim_fmt()
+}
+
+pub fn page(page: &Value) -> String {
+    let Some((plural, rows)) = page.as_object().into_iter().flatten().find(|(_, value)| value.is_array()) else {
+        return outline::of(page);
+    };
+    let listing = match COLUMNS.iter().find(|(name, _)| name == plural) {
+        _ if items(rows).is_empty() => format!("No {}.", cell(&plural.as_str().into())),
+        None => outline::of(rows),
+        Some((_, columns)) => {
+            let header = columns.iter().map(|column| column.to_uppercase().replace('_', " ")).collect();
+            let show = |row: &Value, column: &str| match column {
+                "state" => task_state(row),
+                _ => shortened(cell(&row[column]), WIDEST_CELL),
+            };
+            aligned(
+                [header]
+                    .into_iter()
+                    .chain(items(rows).iter().map(|row| columns.iter().map(|column| show(row, column)).collect())),
+            )
+        }
+    };
+    if page["has_more"] == true {
+        format!("{listing}\n\nThere are more: add --after {}", cell(&page["cursor"]))
+    } else {
+        listing
+    }
+}
+
+pub fn plan(input: &Map<String, Value>, result: &Value) -> String {
+    let is_dry = result["dry_run"] == true;
+    let row = |task: &Value| {
+        let key = &task["key"];
+        let fate = if items(&result["new_keys"]).contains(key) { "new" } else { "exists" };
+        let id = cell(&result["ids"][key.as_str().unwrap_or_default()]);
+        let [title, waits] = ["title", "blocked_by"].map(|field| shortened(cell(&task[field]), WIDEST_CELL));
+        vec![cell(key), fate.into(), id, title, waits]
+    };
+    let header = ["KEY", "", "ID", "TITLE", "WAITS ON"].map(String::from).to_vec();
+    let table = aligned([header].into_iter().chain(input.get("tasks").map_or(&[][..], items).iter().map(row)));
+    let count = |field, noun| format!("{} {noun}{}", cell(&result[field]), if result[field] == 1 { "" } else { "s" });
+    let verb = if is_dry { "Would create" } else { "Created" };
+    format!("{table}\n\n{verb} {} with {}.", count("created", "task"), count("edges", "edge"))
+}

@@ -1,0 +1,34 @@
+//! The first start of an embedded store, and pointing the CLI at it.
+
+use std::{fs, path::Path};
+
+use anyhow::Result;
+use chorus_core::engine::{Engine, Secret};
+
+use crate::{files, profile::Profile};
+
+/// Returns a line that says how to call the server.
+pub async fn prepare(engine: &Engine, folder: &Path, url: &str) -> Result<String> {
+    let key_file = folder.join("admin.key");
+    if !engine.is_set_up().await? {
+        // The file first: after a crash between the two, the next start simply makes another key.
+        let secret = Secret::generate();
+        files::write_private(&key_file, &format!("{}\n", secret.expose()))?;
+        engine.bootstrap(&secret, false).await?;
+    }
+
+    const READY: &str = "In another terminal, try: chorus tasks create --title \"first task\" --ring dev";
+    let log_in = format!("To use it: chorus login {url} < {}", key_file.display());
+    let is_known = async |key: &str| engine.authenticate(key.trim()).await.is_ok();
+    let key = match Profile::saved() {
+        Ok(Some(saved)) if saved.url == url && is_known(&saved.api_key).await => return Ok(READY.into()),
+        Ok(None) => fs::read_to_string(&key_file).unwrap_or_default(),
+        Ok(Some(_)) | Err(_) => return Ok(format!("Your saved profile is not for this server. {log_in}")),
+    };
+    if !is_known(&key).await {
+        return Ok(format!("To use it, run `chorus login {url}` with a key."));
+    }
+    Ok(Profile::new(url, &key)
+        .save()
+        .map_or_else(|error| format!("No profile was saved ({error:#}). {log_in}"), |()| READY.into()))
+}

@@ -1,0 +1,101 @@
+//! The embedded store: one SQLite table behind `Table`.
+//!
+//! One thread does all the writing, and answers a commit only after its fsync. Readers see a commit only
+//! after that too. Reads run on the caller's thread: they take microseconds, less than a hand-over would.
+
+mod reads;
+mod schema;
+mod writer;
+
+use std::{
+    fs::{File, TryLockError},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+use async_trait::async_trait;
+use chorus_core::{
+    domain::Time,
+    store::{Commit, Hint, Index, Key, Range, Row, Table, TableError, TableResult, Transaction},
+};
+use parking_lot::Mutex;
+use rusqlite::Connection;
+
+use self::writer::{Work, Writer};
+use crate::files;
+
+pub struct SqliteTable {
+    path: PathBuf,
+    // In the order of closing: the writer, as the last connection, folds the log into the database.
+    readers: Mutex<Vec<Connection>>,
+    writer: Writer,
+    _lock: File,
+}
+
+fn unavailable(error: impl ToString) -> TableError {
+    TableError::Unavailable(error.to_string())
+}
+
+impl SqliteTable {
+    pub fn open(folder: &Path) -> Result<Self> {
+        files::create_private_folder(folder)?;
+        let path = folder.join("chorus.db");
+        let lock = create_private(&folder.join("lock"))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => bail!(
+                "another `chorus serve` is using {}; stop it, or pick another folder with --data",
+                folder.display()
+            ),
+            locked => locked.with_context(|| format!("can't lock {}", folder.display()))?,
+        }
+        // SQLite gives its other files the mode of this one.
+        create_private(&path)?;
+        let connection = schema::open_writer(&path).with_context(|| format!("can't open {}", path.display()))?;
+        Ok(Self { path, readers: Mutex::default(), writer: Writer::start(connection)?, _lock: lock })
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> TableResult<T> {
+        let idle = self.readers.lock().pop();
+        let connection = idle.map_or_else(|| schema::open_reader(&self.path), Ok).map_err(unavailable)?;
+        let found = read(&connection).map_err(unavailable)?;
+        self.readers.lock().push(connection);
+        Ok(found)
+    }
+}
+
+fn create_private(path: &Path) -> Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).append(true).open(path).with_context(|| format!("can't open {}", path.display()))
+}
+
+#[async_trait]
+impl Table for SqliteTable {
+    async fn get(&self, keys: &[Key]) -> TableResult<Vec<Row>> {
+        self.read(|connection| reads::get(connection, keys))
+    }
+
+    async fn snapshot(&self, keys: &[Key]) -> TableResult<Option<Vec<Row>>> {
+        self.get(keys).await.map(Some)
+    }
+
+    async fn query(&self, range: &Range) -> TableResult<Vec<Row>> {
+        self.read(|connection| reads::query(connection, range))
+    }
+
+    async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<Hint>> {
+        self.read(|connection| reads::seek(connection, index, range))
+    }
+
+    async fn commit(&self, transaction: Transaction) -> TableResult<Commit> {
+        self.writer.submit(Work::Commit(transaction)).await
+    }
+
+    async fn sweep(&self, now: Time) -> TableResult<()> {
+        if self.read(|connection| reads::has_expired_rows(connection, now))? {
+            self.writer.submit(Work::Sweep(now)).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,55 @@
+//! The queries. Each is one walk of one index.
+
+use chorus_core::{
+    domain::Time,
+    store::{Hint, Index, Key, Range, Row},
+};
+use rusqlite::{Connection, OptionalExtension, Result};
+
+/// All at one instant.
+pub fn get(connection: &Connection, keys: &[Key]) -> Result<Vec<Row>> {
+    let run = |statement| if keys.len() > 1 { connection.prepare_cached(statement)?.execute([]) } else { Ok(0) };
+    run("BEGIN")?;
+    let mut select = connection.prepare_cached("SELECT version, data FROM items WHERE part = ? AND sort = ?")?;
+    let mut rows = Vec::with_capacity(keys.len());
+    for key in keys {
+        let row = |found: &rusqlite::Row<'_>| Ok(Row { key: key.clone(), version: found.get(0)?, data: found.get(1)? });
+        rows.extend(select.query_row((&key.partition, &key.sort), row).optional()?);
+    }
+    run("COMMIT")?;
+    Ok(rows)
+}
+
+pub fn query(connection: &Connection, range: &Range) -> Result<Vec<Row>> {
+    walk(connection, "", "version, data", range, |found| {
+        Ok(Row {
+            key: Key::new(&range.partition, found.get::<_, String>(0)?),
+            version: found.get(1)?,
+            data: found.get(2)?,
+        })
+    })
+}
+
+pub fn seek(connection: &Connection, index: Index, range: &Range) -> Result<Vec<Hint>> {
+    walk(connection, &format!("{}_", index.name()), "part, sort", range, |found| {
+        Ok(Hint { sort: found.get(0)?, key: Key { partition: found.get(1)?, sort: found.get(2)? } })
+    })
+}
+
+fn walk<T>(
+    connection: &Connection,
+    prefix: &str,
+    columns: &str,
+    range: &Range,
+    item: impl Fn(&rusqlite::Row<'_>) -> Result<T>,
+) -> Result<Vec<T>> {
+    let direction = if range.descending { "DESC" } else { "ASC" };
+    let mut select = connection.prepare_cached(&format!(
+        "SELECT {prefix}sort, {columns} FROM items WHERE {prefix}part = ? AND {prefix}sort BETWEEN ? AND ? ORDER BY {prefix}sort {direction}"
+    ))?;
+    select.query_map((&range.partition, &range.from, &range.to), item)?.take(range.limit).collect()
+}
+
+pub fn has_expired_rows(connection: &Connection, now: Time) -> Result<bool> {
+    connection.prepare_cached("SELECT 1 FROM items WHERE expires_at < ? LIMIT 1")?.exists([now.millis()])
+}

@@ -1,0 +1,46 @@
+//! The table, its indexes, and how connections are set up.
+
+use std::path::Path;
+
+use rusqlite::{Connection, Result};
+
+const SCHEMA: &str = "
+    CREATE TABLE IF NOT EXISTS items (
+        id INTEGER PRIMARY KEY,
+        part TEXT NOT NULL, sort TEXT NOT NULL, version INTEGER NOT NULL,
+        feed_part TEXT, feed_sort TEXT, status_part TEXT, status_sort TEXT, work_part TEXT, work_sort TEXT,
+        expires_at INTEGER, data TEXT NOT NULL
+    ) STRICT;
+    CREATE UNIQUE INDEX IF NOT EXISTS by_key ON items (part, sort);
+    CREATE INDEX IF NOT EXISTS by_feed ON items (feed_part, feed_sort) WHERE feed_part IS NOT NULL;
+    CREATE INDEX IF NOT EXISTS by_status ON items (status_part, status_sort) WHERE status_part IS NOT NULL;
+    CREATE INDEX IF NOT EXISTS by_work ON items (work_part, work_sort) WHERE work_part IS NOT NULL;
+    CREATE INDEX IF NOT EXISTS by_expiry ON items (expires_at) WHERE expires_at IS NOT NULL;
+";
+
+/// `fullfsync` matters on macOS, where a plain fsync stops at the drive's cache.
+const WRITING: &str = "
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    PRAGMA fullfsync = ON;
+    PRAGMA cache_size = -32768;
+    PRAGMA temp_store = MEMORY;
+    PRAGMA wal_autocheckpoint = 4000;
+    PRAGMA journal_size_limit = 67108864;
+";
+
+pub fn open_writer(path: &Path) -> Result<Connection> {
+    let connection = Connection::open(path)?;
+    connection.execute_batch(WRITING)?;
+    connection.execute_batch(SCHEMA)?;
+    Ok(connection)
+}
+
+pub fn open_reader(path: &Path) -> Result<Connection> {
+    let connection = Connection::open(path)?;
+    connection.set_prepared_statement_cache_capacity(32);
+    // Or SQLite would plan a range read again for each new value of its bounds and limit.
+    connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+    connection.pragma_update(None, "query_only", true)?;
+    Ok(connection)
+}
