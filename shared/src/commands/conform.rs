@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde_json::{Map, Value};
 
 use super::{Field, Shape};
-use crate::domain::{Capability, Error, Name, Result, Time, excerpt, json_bytes, limits, near_matches};
+use crate::domain::{Capability, Error, Name, Result, Time, excerpt, limits, near_matches, to_json};
 
 struct Problem {
     path: String,
@@ -101,14 +101,15 @@ fn bounded_json(value: Value) -> Checked {
             _ => 0,
         }
     }
-    match (json_bytes(&value), depth(&value)) {
+    let text = to_json(&value);
+    match (text.len(), depth(&value)) {
         (bytes, _) if bytes > limits::METADATA_BYTES => {
             Err(format!("has {bytes} bytes; the limit is {}", limits::METADATA_BYTES).into())
         }
         (_, depth) if depth > limits::METADATA_DEPTH => {
             Err(format!("nests {depth} deep; the limit is {}", limits::METADATA_DEPTH).into())
         }
-        _ => Ok(value),
+        _ => Ok(text.into()),
     }
 }
 

@@ -115,7 +115,7 @@ impl Engine {
 
     /// An identity that the input's `field` names, which has to be able to work in `ring`.
     pub async fn member(&self, field: &str, name: &Name, ring: &Name) -> Result<Arc<Identity>> {
-        let identity = self.identity(name).await?;
+        let identity = self.identity(name).await.map_err(|error| error.within(format_args!("`{field}`")))?;
         if identity.can_enter(ring) {
             return Ok(identity);
         }

@@ -13,7 +13,7 @@ use crate::{
 
 /// No try starts later than this after the first, which leaves room inside the gateway's 30 s.
 pub(super) const PATIENCE: Duration = Duration::from_secs(24);
-const LONGEST_PAUSE: Duration = Duration::from_millis(200);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// Why an attempt stopped short.
 #[derive(Debug)]
@@ -62,14 +62,17 @@ impl Engine {
                 Err(Halt::Refused(error)) if error.code.status() >= 500 || tx.refusal_stands().await? => {
                     return Err(error);
                 }
-                Err(Halt::Refused(_) | Halt::Raced) => drop(tx),
+                Err(Halt::Refused(_) | Halt::Raced) => {}
             }
+            // A commit takes longer the more writers there are, so it is the measure of how far to spread out.
+            let unit = tx.commit_time.max(Duration::from_millis(1));
+            drop(tx);
             if started.elapsed() > PATIENCE {
                 tracing::warn!(losses, "gave up after losing every race");
                 return Err(Code::StoreBusy.because("too many writers at once; retry under the same `transition_id`"));
             }
             if losses > 0 {
-                let ceiling = Duration::from_millis(1 << losses.min(10)).min(LONGEST_PAUSE);
+                let ceiling = (unit * (1 << losses.min(7))).min(LONGEST_PAUSE);
                 tokio::time::sleep(ceiling.mul_f64(self.settings.entropy.fraction())).await;
             }
             losses += 1;

@@ -1,6 +1,9 @@
 //! One try at a transaction. It remembers what was read, and its commit asserts all of it again.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
 
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
@@ -30,6 +33,7 @@ pub struct Tx<'a> {
     /// Tasks whose lease was found expired.
     pub(super) lapsed: Vec<TaskId>,
     pub(super) reservation: Option<Reservation<'a>>,
+    pub(super) commit_time: Duration,
     receipt_key: Option<&'a Key>,
     reads: HashMap<Key, Option<Row>>,
     writes: BTreeMap<Key, (Expect, Action)>,
@@ -53,6 +57,7 @@ impl<'a> Tx<'a> {
             texts: LongTexts::default(),
             lapsed: Vec::new(),
             reservation: None,
+            commit_time: Duration::ZERO,
             receipt_key,
             reads: HashMap::new(),
             writes: BTreeMap::new(),
@@ -169,7 +174,9 @@ impl<'a> Tx<'a> {
             }
         }
         let writes = self.take_writes();
+        let began = Instant::now();
         let sent = self.send(writes).await;
+        self.commit_time = began.elapsed();
         if let (Err(Halt::Raced), Some(reservation)) = (&sent, self.reservation.take()) {
             reservation.lost();
         }

@@ -1,0 +1,43 @@
+//! `cargo bench` prints every figure of docs/performance.md; `cargo bench -- NAME…` only those named.
+#![expect(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
+
+mod cycles;
+mod graph;
+mod program;
+#[path = "../../tests/support/mod.rs"]
+mod support;
+
+use std::time::Duration;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let names: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let benchmarks: [(&str, futures_util::future::LocalBoxFuture<'_, ()>); _] = [
+        ("cycles", Box::pin(cycles::run())),
+        ("graph", Box::pin(graph::embedded())),
+        ("largest-plan", Box::pin(graph::largest_plan_on_dynamodb())),
+        ("cli", Box::pin(program::run())),
+    ];
+    for (name, benchmark) in benchmarks {
+        if names.is_empty() || names.iter().any(|wanted| wanted == name) {
+            benchmark.await;
+        }
+    }
+}
+
+fn report(what: &str, figure: impl std::fmt::Display) {
+    println!("{what:<72} {figure}");
+}
+
+/// In milliseconds.
+fn percentile(times: &mut [Duration], percent: usize) -> f64 {
+    times.sort();
+    times[(times.len() - 1) * percent / 100].as_secs_f64() * 1000.0
+}
+
+fn report_median(what: &str, mut times: Vec<Duration>) {
+    report(what, format!("{:.1} ms, median of {}", percentile(&mut times, 50), times.len()));
+}

@@ -1,0 +1,156 @@
+//! The Chorus that one scenario runs against.
+
+use std::{env, sync::Arc, time::Duration};
+
+use chorus_core::{
+    background::reaper::{Reaped, reap},
+    engine::{Clock, Engine, ManualClock, Secret, Settings, SystemClock},
+    random_token,
+};
+use tempfile::TempDir;
+
+use super::{support::Tap, *};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    Sqlite,
+    SqliteOverRpc,
+    DynamoDb,
+    Deployed,
+}
+
+impl Target {
+    pub fn all() -> Vec<Self> {
+        match env::var_os("CHORUS_TEST_URL") {
+            Some(_) => vec![Self::Deployed],
+            None => vec![Self::Sqlite, Self::SqliteOverRpc, Self::DynamoDb],
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sqlite => "sqlite",
+            Self::SqliteOverRpc => "sqlite_rpc",
+            Self::DynamoDb => "dynamodb",
+            Self::Deployed => "deployed",
+        }
+    }
+
+    pub fn can_run(self, case: &Case) -> bool {
+        case.needs == Needs::Anywhere || self != Self::Deployed
+    }
+}
+
+pub struct World {
+    pub ring: String,
+    pub admin: Actor,
+    pub ann: Actor,
+    pub bob: Actor,
+    local: Option<Local>,
+}
+
+pub struct Local {
+    pub engine: Arc<Engine>,
+    pub table: Arc<Tap>,
+    pub clock: Arc<ManualClock>,
+    _folder: TempDir,
+}
+
+impl Local {
+    async fn start(target: Target) -> Self {
+        let folder = TempDir::new().unwrap();
+        let table = Arc::new(Tap::on(match target {
+            Target::DynamoDb => Arc::new(support::dynamo_table().await),
+            _ => Arc::new(chorus::sqlite::SqliteTable::open(folder.path()).unwrap()),
+        }));
+        let clock = Arc::new(ManualClock::starting_at(SystemClock.now()));
+        Self { engine: Self::engine(&table, &clock), table, clock, _folder: folder }
+    }
+
+    fn engine(table: &Arc<Tap>, clock: &Arc<ManualClock>) -> Arc<Engine> {
+        Arc::new(Engine::new(table.clone(), Settings { clock: clock.clone(), ..Settings::default() }))
+    }
+}
+
+impl World {
+    pub async fn start(target: Target) -> Self {
+        let local = if target == Target::Deployed { None } else { Some(Local::start(target).await) };
+        let (url, key) = match &local {
+            None => (env::var("CHORUS_TEST_URL").unwrap(), env::var("CHORUS_TEST_KEY").unwrap()),
+            Some(local) => {
+                let secret = Secret::generate();
+                local.engine.bootstrap(&secret, false).await.unwrap();
+                (support::serve(local.engine.clone()).await, secret.expose().to_owned())
+            }
+        };
+        let ring = format!("r{}", &random_token()[..10]);
+        let uses_rpc = target == Target::SqliteOverRpc;
+        let admin = Actor { name: "admin".into(), key, url, ring: ring.clone(), http: support::http(), uses_rpc };
+        admin.ok("rings.create", json!({"name": ring})).await;
+        let (ann, bob) = join(member(&admin, "ann", json!({})), member(&admin, "bob", json!({}))).await;
+        Self { ring, admin, ann, bob, local }
+    }
+
+    pub fn local(&self) -> &Local {
+        self.local.as_ref().unwrap()
+    }
+
+    pub async fn member(&self, name: &str, fields: Value) -> Actor {
+        member(&self.admin, name, fields).await
+    }
+
+    /// A member of a new ring, and of no other.
+    pub async fn outsider(&self) -> Actor {
+        let ring = format!("{}-other", self.ring);
+        self.admin.ok("rings.create", json!({"name": ring})).await;
+        member(&Actor { ring, ..self.admin.clone() }, "eve", json!({})).await
+    }
+
+    /// The same caller on a second server, which shares only the store and the clock.
+    pub async fn elsewhere(&self, actor: &Actor) -> Actor {
+        match &self.local {
+            Some(local) => {
+                Actor { url: support::serve(Local::engine(&local.table, &local.clock)).await, ..actor.clone() }
+            }
+            None => actor.clone(),
+        }
+    }
+
+    pub async fn pass(&self, seconds: u32) {
+        match &self.local {
+            Some(local) => local.clock.advance_millis(i64::from(seconds) * 1000),
+            None => tokio::time::sleep(Duration::from_secs(seconds.into())).await,
+        }
+    }
+
+    /// Waits until every function has dropped what it had cached of keys, identities and rings.
+    pub async fn let_caches_expire(&self) {
+        if self.local.is_none() {
+            self.pass(5).await;
+        }
+    }
+
+    pub async fn reap(&self) -> Reaped {
+        reap(&self.local().engine, Duration::from_secs(60)).await.unwrap()
+    }
+
+    /// Runs the reaper, or waits for its schedule, until `is_done`.
+    pub async fn reap_until(&self, is_done: impl AsyncFn() -> bool) {
+        for _ in 0..150 {
+            if self.local.is_some() {
+                self.reap().await;
+            }
+            if is_done().await {
+                return;
+            }
+            self.pass(1).await;
+        }
+        panic!("the reaper didn't get to it");
+    }
+}
+
+async fn member(admin: &Actor, name: &str, fields: Value) -> Actor {
+    let name = format!("{name}-{}", admin.ring);
+    let created = admin.ok("identities.create", with(json!({"name": name, "rings": [admin.ring]}), fields)).await;
+    Actor { name, ..admin.with_key(&created["api_key"]) }
+}

@@ -1,0 +1,65 @@
+//! One suite of scenarios, each acting as a caller over HTTP, run on every store and transport.
+//!
+//! With `CHORUS_TEST_URL` and `CHORUS_TEST_KEY` set, it runs against that deployment instead.
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+#[macro_use]
+mod harness;
+
+mod access;
+mod checkouts;
+mod claims;
+mod crashes;
+mod deliveries;
+mod endings;
+mod graph;
+mod graph_limits;
+mod graph_model;
+mod idempotency;
+mod input;
+mod leases;
+mod plans;
+mod reviews;
+mod status;
+mod table;
+mod tasks;
+mod wire;
+
+use harness::{Case, Target, World};
+use libtest_mimic::{Arguments, Trial};
+
+fn main() {
+    let suites = [
+        access::CASES,
+        checkouts::CASES,
+        claims::CASES,
+        crashes::CASES,
+        deliveries::CASES,
+        endings::CASES,
+        graph::CASES,
+        graph_limits::CASES,
+        graph_model::CASES,
+        idempotency::CASES,
+        input::CASES,
+        leases::CASES,
+        plans::CASES,
+        reviews::CASES,
+        status::CASES,
+        table::CASES,
+        tasks::CASES,
+        wire::CASES,
+    ];
+    let mut trials = Vec::new();
+    for target in Target::all() {
+        trials.extend(suites.into_iter().flatten().filter(|case| target.can_run(case)).map(|case| trial(target, case)));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn trial(target: Target, case: &'static Case) -> Trial {
+    Trial::test(format!("{}{}", target.name(), case.name.trim_start_matches(env!("CARGO_CRATE_NAME"))), move || {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+        runtime.block_on(async { (case.run)(&World::start(target).await).await });
+        Ok(())
+    })
+}
