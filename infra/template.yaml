@@ -159,3 +159,798 @@ Resources:
         Tick: {Type: Schedule, Properties: {Schedule: rate(1 minute)}}
 
   # Generated from the catalog: `UPDATE=1 cargo test --test generated` rewrites the rest.
+
+  TasksCreateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.create, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.create}}}
+  TasksCreateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksCreateFunction.Arn}
+  TasksCreateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /tasks", Target: !Sub "integrations/${TasksCreateIntegration}"}
+  TasksCreatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksCreateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksGetFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.get, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.get}}}
+  TasksGetIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksGetFunction.Arn}
+  TasksGetRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /tasks/{task_id}", Target: !Sub "integrations/${TasksGetIntegration}"}
+  TasksGetPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksGetFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.list}}}
+  TasksListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksListFunction.Arn}
+  TasksListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /tasks", Target: !Sub "integrations/${TasksListIntegration}"}
+  TasksListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksUpdateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.update, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.update}}}
+  TasksUpdateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksUpdateFunction.Arn}
+  TasksUpdateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "PATCH /tasks/{task_id}", Target: !Sub "integrations/${TasksUpdateIntegration}"}
+  TasksUpdatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksUpdateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksClaimFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.claim, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.claim}}}
+  TasksClaimIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksClaimFunction.Arn}
+  TasksClaimRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /tasks/{task_id}/claim", Target: !Sub "integrations/${TasksClaimIntegration}"}
+  TasksClaimPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksClaimFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksClaimNextFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.claim_next, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.claim_next}}}
+  TasksClaimNextIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksClaimNextFunction.Arn}
+  TasksClaimNextRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /tasks/claim-next", Target: !Sub "integrations/${TasksClaimNextIntegration}"}
+  TasksClaimNextPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksClaimNextFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksHeartbeatFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.heartbeat, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.heartbeat}}}
+  TasksHeartbeatIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksHeartbeatFunction.Arn}
+  TasksHeartbeatRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /tasks/{task_id}/heartbeat", Target: !Sub "integrations/${TasksHeartbeatIntegration}"}
+  TasksHeartbeatPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksHeartbeatFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksReleaseFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.release, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.release}}}
+  TasksReleaseIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksReleaseFunction.Arn}
+  TasksReleaseRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /tasks/{task_id}/release", Target: !Sub "integrations/${TasksReleaseIntegration}"}
+  TasksReleasePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksReleaseFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksCancelFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.cancel, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.cancel}}}
+  TasksCancelIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksCancelFunction.Arn}
+  TasksCancelRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /tasks/{task_id}/cancel", Target: !Sub "integrations/${TasksCancelIntegration}"}
+  TasksCancelPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksCancelFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksRetryFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.retry, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.retry}}}
+  TasksRetryIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksRetryFunction.Arn}
+  TasksRetryRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /tasks/{task_id}/retry", Target: !Sub "integrations/${TasksRetryIntegration}"}
+  TasksRetryPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksRetryFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksReopenFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.reopen, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.reopen}}}
+  TasksReopenIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksReopenFunction.Arn}
+  TasksReopenRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /tasks/{task_id}/reopen", Target: !Sub "integrations/${TasksReopenIntegration}"}
+  TasksReopenPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksReopenFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksArchiveFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.archive, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.archive}}}
+  TasksArchiveIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksArchiveFunction.Arn}
+  TasksArchiveRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /tasks/{task_id}/archive", Target: !Sub "integrations/${TasksArchiveIntegration}"}
+  TasksArchivePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksArchiveFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksCommentFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.comment, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.comment}}}
+  TasksCommentIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksCommentFunction.Arn}
+  TasksCommentRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /tasks/{task_id}/comments", Target: !Sub "integrations/${TasksCommentIntegration}"}
+  TasksCommentPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksCommentFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksCommentsListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.comments.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.comments.list}}}
+  TasksCommentsListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksCommentsListFunction.Arn}
+  TasksCommentsListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /tasks/{task_id}/comments", Target: !Sub "integrations/${TasksCommentsListIntegration}"}
+  TasksCommentsListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksCommentsListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksContextFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.context, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.context}}}
+  TasksContextIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksContextFunction.Arn}
+  TasksContextRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /tasks/{task_id}/context", Target: !Sub "integrations/${TasksContextIntegration}"}
+  TasksContextPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksContextFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksExplainFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.explain, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.explain}}}
+  TasksExplainIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksExplainFunction.Arn}
+  TasksExplainRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /tasks/{task_id}/explain", Target: !Sub "integrations/${TasksExplainIntegration}"}
+  TasksExplainPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksExplainFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  EventsListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: events.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: events.list}}}
+  EventsListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt EventsListFunction.Arn}
+  EventsListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /events", Target: !Sub "integrations/${EventsListIntegration}"}
+  EventsListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref EventsListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RunsProgressFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: runs.progress, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: runs.progress}}}
+  RunsProgressIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RunsProgressFunction.Arn}
+  RunsProgressRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /runs/{run_id}/progress", Target: !Sub "integrations/${RunsProgressIntegration}"}
+  RunsProgressPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RunsProgressFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RunsHeartbeatFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: runs.heartbeat, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: runs.heartbeat}}}
+  RunsHeartbeatIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RunsHeartbeatFunction.Arn}
+  RunsHeartbeatRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /runs/{run_id}/heartbeat", Target: !Sub "integrations/${RunsHeartbeatIntegration}"}
+  RunsHeartbeatPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RunsHeartbeatFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RunsSubmitFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: runs.submit, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: runs.submit}}}
+  RunsSubmitIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RunsSubmitFunction.Arn}
+  RunsSubmitRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /runs/{run_id}/submit", Target: !Sub "integrations/${RunsSubmitIntegration}"}
+  RunsSubmitPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RunsSubmitFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RunsTerminateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: runs.terminate, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: runs.terminate}}}
+  RunsTerminateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RunsTerminateFunction.Arn}
+  RunsTerminateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /runs/{run_id}/terminate", Target: !Sub "integrations/${RunsTerminateIntegration}"}
+  RunsTerminatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RunsTerminateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RunsGetFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: runs.get, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: runs.get}}}
+  RunsGetIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RunsGetFunction.Arn}
+  RunsGetRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /runs/{run_id}", Target: !Sub "integrations/${RunsGetIntegration}"}
+  RunsGetPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RunsGetFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RunsListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: runs.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: runs.list}}}
+  RunsListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RunsListFunction.Arn}
+  RunsListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /tasks/{task_id}/runs", Target: !Sub "integrations/${RunsListIntegration}"}
+  RunsListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RunsListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  DeliveriesCreateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: deliveries.create, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: deliveries.create}}}
+  DeliveriesCreateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt DeliveriesCreateFunction.Arn}
+  DeliveriesCreateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /runs/{run_id}/deliveries", Target: !Sub "integrations/${DeliveriesCreateIntegration}"}
+  DeliveriesCreatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref DeliveriesCreateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  DeliveriesGetFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: deliveries.get, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: deliveries.get}}}
+  DeliveriesGetIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt DeliveriesGetFunction.Arn}
+  DeliveriesGetRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /deliveries/{delivery_id}", Target: !Sub "integrations/${DeliveriesGetIntegration}"}
+  DeliveriesGetPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref DeliveriesGetFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  DeliveriesListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: deliveries.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: deliveries.list}}}
+  DeliveriesListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt DeliveriesListFunction.Arn}
+  DeliveriesListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /runs/{run_id}/deliveries", Target: !Sub "integrations/${DeliveriesListIntegration}"}
+  DeliveriesListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref DeliveriesListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  DeliveriesUpdateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: deliveries.update, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: deliveries.update}}}
+  DeliveriesUpdateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt DeliveriesUpdateFunction.Arn}
+  DeliveriesUpdateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "PATCH /deliveries/{delivery_id}", Target: !Sub "integrations/${DeliveriesUpdateIntegration}"}
+  DeliveriesUpdatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref DeliveriesUpdateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  DeliveriesReviewFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: deliveries.review, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: deliveries.review}}}
+  DeliveriesReviewIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt DeliveriesReviewFunction.Arn}
+  DeliveriesReviewRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /deliveries/{delivery_id}/review", Target: !Sub "integrations/${DeliveriesReviewIntegration}"}
+  DeliveriesReviewPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref DeliveriesReviewFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  CheckoutsCreateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: checkouts.create, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: checkouts.create}}}
+  CheckoutsCreateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt CheckoutsCreateFunction.Arn}
+  CheckoutsCreateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /runs/{run_id}/checkouts", Target: !Sub "integrations/${CheckoutsCreateIntegration}"}
+  CheckoutsCreatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref CheckoutsCreateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  CheckoutsGetFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: checkouts.get, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: checkouts.get}}}
+  CheckoutsGetIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt CheckoutsGetFunction.Arn}
+  CheckoutsGetRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /checkouts/{checkout_id}", Target: !Sub "integrations/${CheckoutsGetIntegration}"}
+  CheckoutsGetPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref CheckoutsGetFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  CheckoutsListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: checkouts.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: checkouts.list}}}
+  CheckoutsListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt CheckoutsListFunction.Arn}
+  CheckoutsListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /checkouts", Target: !Sub "integrations/${CheckoutsListIntegration}"}
+  CheckoutsListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref CheckoutsListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  CheckoutsUpdateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: checkouts.update, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: checkouts.update}}}
+  CheckoutsUpdateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt CheckoutsUpdateFunction.Arn}
+  CheckoutsUpdateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "PATCH /checkouts/{checkout_id}", Target: !Sub "integrations/${CheckoutsUpdateIntegration}"}
+  CheckoutsUpdatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref CheckoutsUpdateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksDependenciesAddFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.dependencies.add, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.dependencies.add}}}
+  TasksDependenciesAddIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksDependenciesAddFunction.Arn}
+  TasksDependenciesAddRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /tasks/{task_id}/dependencies", Target: !Sub "integrations/${TasksDependenciesAddIntegration}"}
+  TasksDependenciesAddPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksDependenciesAddFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksDependenciesUpdateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.dependencies.update, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.dependencies.update}}}
+  TasksDependenciesUpdateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksDependenciesUpdateFunction.Arn}
+  TasksDependenciesUpdateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "PATCH /tasks/{task_id}/dependencies/{dependency_id}", Target: !Sub "integrations/${TasksDependenciesUpdateIntegration}"}
+  TasksDependenciesUpdatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksDependenciesUpdateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksDependenciesRemoveFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.dependencies.remove, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.dependencies.remove}}}
+  TasksDependenciesRemoveIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksDependenciesRemoveFunction.Arn}
+  TasksDependenciesRemoveRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "DELETE /tasks/{task_id}/dependencies/{dependency_id}", Target: !Sub "integrations/${TasksDependenciesRemoveIntegration}"}
+  TasksDependenciesRemovePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksDependenciesRemoveFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksGraphGetFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.graph.get, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.graph.get}}}
+  TasksGraphGetIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksGraphGetFunction.Arn}
+  TasksGraphGetRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /tasks/{task_id}/graph", Target: !Sub "integrations/${TasksGraphGetIntegration}"}
+  TasksGraphGetPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksGraphGetFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RingsGraphFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: rings.graph, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: rings.graph}}}
+  RingsGraphIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RingsGraphFunction.Arn}
+  RingsGraphRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /rings/{name}/graph", Target: !Sub "integrations/${RingsGraphIntegration}"}
+  RingsGraphPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RingsGraphFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  PlansApplyFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: plans.apply, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: plans.apply}}}
+  PlansApplyIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt PlansApplyFunction.Arn}
+  PlansApplyRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /plans", Target: !Sub "integrations/${PlansApplyIntegration}"}
+  PlansApplyPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref PlansApplyFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  IdentityWhoamiFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: identity.whoami, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: identity.whoami}}}
+  IdentityWhoamiIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt IdentityWhoamiFunction.Arn}
+  IdentityWhoamiRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /whoami", Target: !Sub "integrations/${IdentityWhoamiIntegration}"}
+  IdentityWhoamiPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref IdentityWhoamiFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  IdentitiesCreateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: identities.create, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: identities.create}}}
+  IdentitiesCreateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt IdentitiesCreateFunction.Arn}
+  IdentitiesCreateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /identities", Target: !Sub "integrations/${IdentitiesCreateIntegration}"}
+  IdentitiesCreatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref IdentitiesCreateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  IdentitiesListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: identities.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: identities.list}}}
+  IdentitiesListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt IdentitiesListFunction.Arn}
+  IdentitiesListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /identities", Target: !Sub "integrations/${IdentitiesListIntegration}"}
+  IdentitiesListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref IdentitiesListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  IdentitiesUpdateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: identities.update, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: identities.update}}}
+  IdentitiesUpdateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt IdentitiesUpdateFunction.Arn}
+  IdentitiesUpdateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "PATCH /identities/{name}", Target: !Sub "integrations/${IdentitiesUpdateIntegration}"}
+  IdentitiesUpdatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref IdentitiesUpdateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  KeysCreateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: keys.create, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: keys.create}}}
+  KeysCreateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt KeysCreateFunction.Arn}
+  KeysCreateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /keys", Target: !Sub "integrations/${KeysCreateIntegration}"}
+  KeysCreatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref KeysCreateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  KeysListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: keys.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: keys.list}}}
+  KeysListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt KeysListFunction.Arn}
+  KeysListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /keys", Target: !Sub "integrations/${KeysListIntegration}"}
+  KeysListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref KeysListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  KeysRevokeFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: keys.revoke, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: keys.revoke}}}
+  KeysRevokeIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt KeysRevokeFunction.Arn}
+  KeysRevokeRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /keys/{key_id}/revoke", Target: !Sub "integrations/${KeysRevokeIntegration}"}
+  KeysRevokePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref KeysRevokeFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RingsCreateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: rings.create, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: rings.create}}}
+  RingsCreateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RingsCreateFunction.Arn}
+  RingsCreateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /rings", Target: !Sub "integrations/${RingsCreateIntegration}"}
+  RingsCreatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RingsCreateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RingsListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: rings.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: rings.list}}}
+  RingsListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RingsListFunction.Arn}
+  RingsListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /rings", Target: !Sub "integrations/${RingsListIntegration}"}
+  RingsListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RingsListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RingsUpdateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: rings.update, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: rings.update}}}
+  RingsUpdateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RingsUpdateFunction.Arn}
+  RingsUpdateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "PATCH /rings/{name}", Target: !Sub "integrations/${RingsUpdateIntegration}"}
+  RingsUpdatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RingsUpdateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RingsStatusFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: rings.status, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: rings.status}}}
+  RingsStatusIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RingsStatusFunction.Arn}
+  RingsStatusRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /rings/{name}/status", Target: !Sub "integrations/${RingsStatusIntegration}"}
+  RingsStatusPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RingsStatusFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RolesCreateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: roles.create, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: roles.create}}}
+  RolesCreateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RolesCreateFunction.Arn}
+  RolesCreateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /roles", Target: !Sub "integrations/${RolesCreateIntegration}"}
+  RolesCreatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RolesCreateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RolesListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: roles.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: roles.list}}}
+  RolesListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RolesListFunction.Arn}
+  RolesListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /roles", Target: !Sub "integrations/${RolesListIntegration}"}
+  RolesListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RolesListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RpcFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: rpc, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: rpc}}}
+  RpcIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RpcFunction.Arn}
+  RpcRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /rpc", Target: !Sub "integrations/${RpcIntegration}"}
+  RpcPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RpcFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  PublicFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: public, Role: !GetAtt PublicRole.Arn, Environment: {Variables: {CHORUS_COMMAND: public}}}
+  PublicIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt PublicFunction.Arn}
+  PublicRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "$default", Target: !Sub "integrations/${PublicIntegration}"}
+  PublicPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref PublicFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
