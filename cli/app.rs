@@ -19,6 +19,7 @@ const GROUPS: &[(&str, &str)] = &[
     ("checkouts", "Record the sandboxes that runs work in"),
     ("plans", "Create many tasks and their edges from a file"),
     ("events", "Read history"),
+    ("webhooks", "Subscribe URLs to events"),
     ("rings", "Manage work areas"),
     ("identities", "Manage people and agents"),
     ("identity", "Ask who you are"),

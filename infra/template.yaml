@@ -25,6 +25,37 @@ Parameters:
     Type: Number
     AllowedValues: [1, 3, 7, 14, 30, 60, 90, 180, 365, 731]
     Default: 30
+  RequestsPerSecond:
+    Description: The steady rate past which the API answers 429, for each route.
+    Type: Number
+    MinValue: 1
+    Default: 500
+  RequestBurst:
+    Description: How many requests a route takes at once before that rate applies.
+    Type: Number
+    MinValue: 1
+    Default: 1000
+  AllowPrivateWebhooks:
+    Description: Whether webhooks may go to loopback, private and link-local addresses.
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "false"
+  AlarmEmail:
+    Description: Where alarms go. Leave it empty to subscribe to the AlarmTopic output yourself.
+    Type: String
+    Default: ""
+  RestoredTable:
+    Description: The name of a table restored from a backup, to serve from in place of the stack's own.
+    Type: String
+    Default: ""
+  RestoredStreamLabel:
+    Description: The LatestStreamLabel of that table.
+    Type: String
+    Default: ""
+
+Conditions:
+  HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  UsesOwnTable: !Equals [!Ref RestoredTable, ""]
 
 Outputs:
   Url:
@@ -34,11 +65,13 @@ Outputs:
     Value: !Ref Api
   Table:
     Description: The table to give to `chorus admin bootstrap`.
-    Value: !Ref Table
+    Value: !If [UsesOwnTable, !Ref Table, !Ref RestoredTable]
+  AlarmTopic:
+    Value: !Ref AlarmTopic
 
 Globals:
   Function:
-    CodeUri: ../target/lambda/chorus-functions/bootstrap.zip
+    CodeUri: ../target/lambda/command/bootstrap.zip
     Handler: bootstrap
     Runtime: provided.al2023
     Architectures: [!Ref Architecture]
@@ -46,9 +79,12 @@ Globals:
     Timeout: 29
     LoggingConfig:
       LogGroup: !Ref Logs
+      LogFormat: JSON
+      SystemLogLevel: WARN
     Environment:
       Variables:
-        CHORUS_TABLE: !Ref Table
+        CHORUS_TABLE: !If [UsesOwnTable, !Ref Table, !Ref RestoredTable]
+        CHORUS_WEBHOOK_ALLOW_PRIVATE: !Ref AllowPrivateWebhooks
         TASK_CLAIM_TTL_MINUTES: !Ref LeaseMinutes
 
 Resources:
@@ -59,6 +95,7 @@ Resources:
     Properties:
       BillingMode: PAY_PER_REQUEST
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      StreamSpecification: {StreamViewType: KEYS_ONLY}
       TimeToLiveSpecification: {AttributeName: exp, Enabled: true}
       AttributeDefinitions:
         - {AttributeName: pk, AttributeType: S}
@@ -97,6 +134,7 @@ Resources:
       ApiId: !Ref Api
       StageName: $default
       AutoDeploy: true
+      DefaultRouteSettings: {ThrottlingRateLimit: !Ref RequestsPerSecond, ThrottlingBurstLimit: !Ref RequestBurst}
 
   LogPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -115,7 +153,13 @@ Resources:
         Statement:
           - Effect: Allow
             Action: ["dynamodb:BatchGetItem", "dynamodb:GetItem", "dynamodb:Query"]
-            Resource: [!GetAtt Table.Arn, !Sub "${Table.Arn}/index/*"]
+            Resource:
+              - !Sub
+                - "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}"
+                - Name: !If [UsesOwnTable, !Ref Table, !Ref RestoredTable]
+              - !Sub
+                - "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/*"
+                - Name: !If [UsesOwnTable, !Ref Table, !Ref RestoredTable]
   WritePolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -124,7 +168,15 @@ Resources:
         Statement:
           - Effect: Allow
             Action: ["dynamodb:ConditionCheckItem", "dynamodb:DeleteItem", "dynamodb:PutItem"]
-            Resource: !GetAtt Table.Arn
+            Resource: !Sub
+              - "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}"
+              - Name: !If [UsesOwnTable, !Ref Table, !Ref RestoredTable]
+  EnqueuePolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sqs:SendMessage", Resource: !GetAtt WebhookQueue.Arn}]
 
   PublicRole:
     Type: AWS::IAM::Role
@@ -147,16 +199,275 @@ Resources:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
       ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy]
+  ReaperRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy, !Ref EnqueuePolicy]
+  RelayRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy, !Ref EnqueuePolicy]
+      Policies:
+        - PolicyName: source
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator"]
+                Resource: !If
+                  - UsesOwnTable
+                  - !GetAtt Table.StreamArn
+                  - !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${RestoredTable}/stream/${RestoredStreamLabel}"
+              - {Effect: Allow, Action: "dynamodb:ListStreams", Resource: "*"}
+              - {Effect: Allow, Action: "sqs:SendMessage", Resource: !GetAtt DeadLetterQueue.Arn}
+  DispatcherRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy, !Ref EnqueuePolicy]
+      Policies:
+        - PolicyName: source
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ReceiveMessage"]
+                Resource: !GetAtt WebhookQueue.Arn
+
+  # Messages hold only ids, and the rows are the truth, so a dead letter here is a fault to look at, not a lost event.
+  DeadLetterQueue:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      MessageRetentionPeriod: 1209600
+  WebhookQueue:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      VisibilityTimeout: 360 # six times the dispatcher's timeout
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn, maxReceiveCount: 5}
 
   ReaperFunction:
     Type: AWS::Serverless::Function
     Properties:
       Description: reaper
-      Role: !GetAtt WriterRole.Arn
-      Timeout: 90
-      Environment: {Variables: {CHORUS_COMMAND: reaper}}
+      CodeUri: ../target/lambda/background/bootstrap.zip
+      Role: !GetAtt ReaperRole.Arn
+      Timeout: 120
+      Environment: {Variables: {CHORUS_COMMAND: reaper, CHORUS_QUEUE_URL: !Ref WebhookQueue}}
       Events:
         Tick: {Type: Schedule, Properties: {Schedule: rate(1 minute)}}
+  RelayFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: relay
+      CodeUri: ../target/lambda/background/bootstrap.zip
+      Role: !GetAtt RelayRole.Arn
+      Timeout: 120
+      Environment: {Variables: {CHORUS_COMMAND: relay, CHORUS_QUEUE_URL: !Ref WebhookQueue}}
+  RelaySource:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref RelayFunction
+      EventSourceArn: !If
+        - UsesOwnTable
+        - !GetAtt Table.StreamArn
+        - !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${RestoredTable}/stream/${RestoredStreamLabel}"
+      StartingPosition: TRIM_HORIZON
+      BatchSize: 100
+      BisectBatchOnFunctionError: true
+      MaximumRecordAgeInSeconds: 900 # the reaper's sweep relays what is skipped
+      DestinationConfig: {OnFailure: {Destination: !GetAtt DeadLetterQueue.Arn}}
+      FilterCriteria:
+        Filters:
+          - Pattern: '{"eventName": ["INSERT"], "dynamodb": {"Keys": {"sk": {"S": [{"prefix": "event#"}]}}}}'
+  DispatcherFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: dispatcher
+      CodeUri: ../target/lambda/background/bootstrap.zip
+      Role: !GetAtt DispatcherRole.Arn
+      Timeout: 60
+      Environment: {Variables: {CHORUS_COMMAND: dispatcher, CHORUS_QUEUE_URL: !Ref WebhookQueue}}
+  DispatcherSource:
+    Type: AWS::Lambda::EventSourceMapping
+    Properties:
+      FunctionName: !Ref DispatcherFunction
+      EventSourceArn: !GetAtt WebhookQueue.Arn
+      BatchSize: 10
+      FunctionResponseTypes: [ReportBatchItemFailures]
+      ScalingConfig: {MaximumConcurrency: 100} # so that hanging receivers can't take the API's concurrency
+
+  ClaimsMetric:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref Logs
+      FilterPattern: '{ $.claims > 0 }'
+      MetricTransformations: [{MetricNamespace: !Sub "Chorus/${AWS::StackName}", MetricName: Claims, MetricValue: "$.claims", Unit: Count}]
+  EndingsMetric:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref Logs
+      FilterPattern: '{ $.endings > 0 }'
+      MetricTransformations: [{MetricNamespace: !Sub "Chorus/${AWS::StackName}", MetricName: Endings, MetricValue: "$.endings", Unit: Count}]
+  ReclaimsMetric:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref Logs
+      FilterPattern: '{ $.reclaims > 0 }'
+      MetricTransformations: [{MetricNamespace: !Sub "Chorus/${AWS::StackName}", MetricName: Reclaims, MetricValue: "$.reclaims", Unit: Count}]
+  ConflictsMetric:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref Logs
+      FilterPattern: '{ $.conflicts > 0 }'
+      MetricTransformations: [{MetricNamespace: !Sub "Chorus/${AWS::StackName}", MetricName: Conflicts, MetricValue: "$.conflicts", Unit: Count}]
+  WebhookFailuresMetric:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref Logs
+      FilterPattern: '{ $.webhook_failures > 0 }'
+      MetricTransformations: [{MetricNamespace: !Sub "Chorus/${AWS::StackName}", MetricName: WebhookFailures, MetricValue: "$.webhook_failures", Unit: Count}]
+  WebhookDeadLettersMetric:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref Logs
+      FilterPattern: '{ $.dead_letters > 0 }'
+      MetricTransformations: [{MetricNamespace: !Sub "Chorus/${AWS::StackName}", MetricName: WebhookDeadLetters, MetricValue: "$.dead_letters", Unit: Count}]
+  ReaperPassesMetric:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref Logs
+      FilterPattern: '{ $.reaper_passes > 0 }'
+      MetricTransformations: [{MetricNamespace: !Sub "Chorus/${AWS::StackName}", MetricName: ReaperPasses, MetricValue: "$.reaper_passes", Unit: Count}]
+  WebhookLagMetric:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref Logs
+      FilterPattern: '{ $.webhook_lag_ms >= 0 }'
+      MetricTransformations: [{MetricNamespace: !Sub "Chorus/${AWS::StackName}", MetricName: WebhookLag, MetricValue: "$.webhook_lag_ms", Unit: Milliseconds}]
+  ErrorsMetric:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref Logs
+      FilterPattern: '{ $.level = "ERROR" }'
+      MetricTransformations: [{MetricNamespace: !Sub "Chorus/${AWS::StackName}", MetricName: Errors, MetricValue: "1", Unit: Count}]
+
+  AlarmTopic:
+    Type: AWS::SNS::Topic
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasAlarmEmail
+    Properties: {TopicArn: !Ref AlarmTopic, Protocol: email, Endpoint: !Ref AlarmEmail}
+  ErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A function logged an error. Search the log group for level ERROR.
+      Namespace: !Sub "Chorus/${AWS::StackName}"
+      MetricName: Errors
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+  ApiErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Over 1% of requests failed. Look for errors in the log, and for Lambda throttles.
+      Namespace: AWS/ApiGateway
+      MetricName: 5xx
+      Dimensions: [{Name: ApiId, Value: !Ref Api}]
+      Statistic: Average
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0.01
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+  WebhookDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A webhook was given up. Mend the receiver, then run chorus webhooks replay.
+      Namespace: !Sub "Chorus/${AWS::StackName}"
+      MetricName: WebhookDeadLetters
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+  QueueDeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The relay or the dispatcher kept failing. Read its log, then purge the queue.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt DeadLetterQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+  StreamAgeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The relay is over a minute behind the table, so webhooks are late.
+      Namespace: AWS/Lambda
+      MetricName: IteratorAge
+      Dimensions: [{Name: FunctionName, Value: !Ref RelayFunction}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 60000
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+  ReaperStoppedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The reaper has not finished a pass for ten minutes.
+      Namespace: !Sub "Chorus/${AWS::StackName}"
+      MetricName: ReaperPasses
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 2
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      TreatMissingData: breaching
+      AlarmActions: [!Ref AlarmTopic]
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "width": 8, "height": 6, "properties": {"title": "Runs", "region": "${AWS::Region}", "stat": "Sum", "period": 60,
+            "metrics": [["Chorus/${AWS::StackName}", "Claims"], ["Chorus/${AWS::StackName}", "Endings"], ["Chorus/${AWS::StackName}", "Reclaims"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {"title": "Requests", "region": "${AWS::Region}", "stat": "Sum", "period": 60,
+            "metrics": [["AWS/ApiGateway", "Count", "ApiId", "${Api}"], ["AWS/ApiGateway", "4xx", "ApiId", "${Api}"], ["AWS/ApiGateway", "5xx", "ApiId", "${Api}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {"title": "Latency, p50", "region": "${AWS::Region}", "stat": "p50", "period": 60,
+            "metrics": [["AWS/ApiGateway", "Latency", "ApiId", "${Api}"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {"title": "Health", "region": "${AWS::Region}", "stat": "Sum", "period": 60,
+            "metrics": [["Chorus/${AWS::StackName}", "Conflicts"], ["Chorus/${AWS::StackName}", "Errors"], ["Chorus/${AWS::StackName}", "ReaperPasses"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {"title": "Webhook failures", "region": "${AWS::Region}", "stat": "Sum", "period": 60,
+            "metrics": [["Chorus/${AWS::StackName}", "WebhookFailures"], ["Chorus/${AWS::StackName}", "WebhookDeadLetters"]]}},
+          {"type": "metric", "width": 8, "height": 6, "properties": {"title": "Webhook lag and stream age, ms", "region": "${AWS::Region}", "stat": "Maximum", "period": 60,
+            "metrics": [["Chorus/${AWS::StackName}", "WebhookLag"], ["AWS/Lambda", "IteratorAge", "FunctionName", "${RelayFunction}"]]}}
+        ]}
 
   # Generated from the catalog: `UPDATE=1 cargo test --test generated` rewrites the rest.
 
@@ -728,6 +1039,111 @@ Resources:
     Type: AWS::Lambda::Permission
     Properties:
       {FunctionName: !Ref PlansApplyFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  WebhooksCreateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: webhooks.create, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: webhooks.create}}}
+  WebhooksCreateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt WebhooksCreateFunction.Arn}
+  WebhooksCreateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /webhooks", Target: !Sub "integrations/${WebhooksCreateIntegration}"}
+  WebhooksCreatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref WebhooksCreateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  WebhooksListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: webhooks.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: webhooks.list}}}
+  WebhooksListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt WebhooksListFunction.Arn}
+  WebhooksListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /webhooks", Target: !Sub "integrations/${WebhooksListIntegration}"}
+  WebhooksListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref WebhooksListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  WebhooksUpdateFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: webhooks.update, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: webhooks.update}}}
+  WebhooksUpdateIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt WebhooksUpdateFunction.Arn}
+  WebhooksUpdateRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "PATCH /webhooks/{webhook_id}", Target: !Sub "integrations/${WebhooksUpdateIntegration}"}
+  WebhooksUpdatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref WebhooksUpdateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  WebhooksDeleteFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: webhooks.delete, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: webhooks.delete}}}
+  WebhooksDeleteIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt WebhooksDeleteFunction.Arn}
+  WebhooksDeleteRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "DELETE /webhooks/{webhook_id}", Target: !Sub "integrations/${WebhooksDeleteIntegration}"}
+  WebhooksDeletePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref WebhooksDeleteFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  WebhooksRotateSecretFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: webhooks.rotate_secret, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: webhooks.rotate_secret}}}
+  WebhooksRotateSecretIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt WebhooksRotateSecretFunction.Arn}
+  WebhooksRotateSecretRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /webhooks/{webhook_id}/rotate-secret", Target: !Sub "integrations/${WebhooksRotateSecretIntegration}"}
+  WebhooksRotateSecretPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref WebhooksRotateSecretFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  WebhooksDeliveriesListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: webhooks.deliveries.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: webhooks.deliveries.list}}}
+  WebhooksDeliveriesListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt WebhooksDeliveriesListFunction.Arn}
+  WebhooksDeliveriesListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /webhooks/{webhook_id}/deliveries", Target: !Sub "integrations/${WebhooksDeliveriesListIntegration}"}
+  WebhooksDeliveriesListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref WebhooksDeliveriesListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  WebhooksReplayFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: webhooks.replay, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: webhooks.replay}}}
+  WebhooksReplayIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt WebhooksReplayFunction.Arn}
+  WebhooksReplayRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /webhooks/{webhook_id}/replay", Target: !Sub "integrations/${WebhooksReplayIntegration}"}
+  WebhooksReplayPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref WebhooksReplayFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
   IdentityWhoamiFunction:

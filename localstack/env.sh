@@ -48,5 +48,5 @@ deploy() {
     local architecture=x86_64
     [[ $(uname -m) == x86_64 ]] || architecture=arm64
     quietly sam deploy --template-file infra/template.yaml --stack-name "$stack" --resolve-s3 --capabilities CAPABILITY_IAM \
-        --no-fail-on-empty-changeset --no-progressbar --parameter-overrides "Architecture=$architecture" "$@"
+        --no-fail-on-empty-changeset --no-progressbar --parameter-overrides "Architecture=$architecture" AllowPrivateWebhooks=true "$@"
 }

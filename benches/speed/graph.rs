@@ -72,7 +72,7 @@ pub async fn embedded() {
 }
 
 pub async fn largest_plan_on_dynamodb() {
-    let table = Arc::new(Tap::on(Arc::new(support::dynamo_table().await)));
+    let table = Arc::new(Tap::on(Arc::new(support::dynamo().await.table().await)));
     let (engine, secret) = (Arc::new(Engine::new(table.clone(), Settings::default())), Secret::generate());
     engine.bootstrap(&secret, false).await.unwrap();
     let client = Client::new(&support::serve(engine).await, secret.expose()).unwrap();

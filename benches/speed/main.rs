@@ -6,6 +6,7 @@ mod graph;
 mod program;
 #[path = "../../tests/support/mod.rs"]
 mod support;
+mod webhooks;
 
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ async fn main() {
         ("cycles", Box::pin(cycles::run())),
         ("graph", Box::pin(graph::embedded())),
         ("largest-plan", Box::pin(graph::largest_plan_on_dynamodb())),
+        ("webhooks", Box::pin(webhooks::run())),
         ("cli", Box::pin(program::run())),
     ];
     for (name, benchmark) in benchmarks {

@@ -14,6 +14,8 @@ const COLUMNS: &[(&str, &[&str])] = &[
     ("tasks", &["id", "state", "priority", "claimed_by", "title"]),
     ("runs", &["id", "state", "claimed_by_identity", "started_at", "termination_reason", "summary"]),
     ("deliveries", &["id", "kind", "state", "is_primary", "head", "summary"]),
+    ("deliveries", &["id", "type", "status", "attempts", "next_attempt_at", "last_answer"]),
+    ("webhooks", &["id", "url", "enabled", "rings", "kinds"]),
     ("checkouts", &["id", "kind", "state", "host", "path"]),
     ("events", &["at", "kind", "task_id", "from_state", "to_state", "actor", "reason"]),
     ("identities", &["name", "type", "is_admin", "rings", "roles", "capabilities"]),
@@ -33,13 +35,19 @@ pub fn page(page: &Value) -> String {
     let Some((plural, rows)) = page.as_object().into_iter().flatten().find(|(_, value)| value.is_array()) else {
         return outline::of(page);
     };
-    let listing = match COLUMNS.iter().find(|(name, _)| name == plural) {
+    let fits = |(name, columns): &&(&str, &[&str])| name == plural && rows[0].get(columns[1]).is_some();
+    let listing = match COLUMNS.iter().find(fits) {
         _ if items(rows).is_empty() => format!("No {}.", cell(&plural.as_str().into())),
         None => outline::of(rows),
         Some((_, columns)) => {
             let header = columns.iter().map(|column| column.to_uppercase().replace('_', " ")).collect();
             let show = |row: &Value, column: &str| match column {
                 "state" => task_state(row),
+                "last_answer" => {
+                    shortened(format!("{} {}", cell(&row[column]["status"]), cell(&row[column]["text"])), WIDEST_CELL)
+                        .trim()
+                        .into()
+                }
                 _ => shortened(cell(&row[column]), WIDEST_CELL),
             };
             aligned(

@@ -1,17 +1,65 @@
-//! What scheduled functions do when Chorus is deployed.
+//! What the stream, the queue and the schedule set off when Chorus is deployed.
 
-use std::{convert::Infallible, time::Duration};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
-use chorus_core::{background::reaper::reap, engine::Engine};
+use anyhow::Result;
+use chorus_core::{
+    background::{
+        reaper::reap,
+        relay::relay,
+        sender::{Sender, TIMEOUT},
+        sweep::{Until, queue_due, sweep_outbox},
+    },
+    domain,
+    engine::Engine,
+};
+use tokio::time::sleep;
+
+use super::queue::LocalQueue;
 
 const TICK: Duration = Duration::from_secs(1);
-const REAPER_ALLOWANCE: Duration = Duration::from_secs(30);
+const SWEEP_EVERY: Duration = Duration::from_secs(5);
+const ALLOWANCE: Duration = Duration::from_secs(30);
+const RELAYED_AT_ONCE: usize = 256;
 
-pub async fn run(engine: &Engine) -> Infallible {
-    loop {
-        if let Err(error) = reap(engine, REAPER_ALLOWANCE).await {
-            tracing::warn!(%error, "the reaper will try again");
+/// Hears of commits from this call on, and works while the future is polled.
+pub fn start(engine: Arc<Engine>) -> Result<impl Future<Output = Infallible>> {
+    let queue = LocalQueue::new(engine.clone(), Sender::new(engine.settings.address_guard, TIMEOUT)?);
+    let mut outbox = engine.watch_outbox();
+    Ok(async move {
+        let (engine, queue) = (&*engine, &queue);
+        let relaying = async {
+            loop {
+                let mut keys = Vec::new();
+                outbox.recv_many(&mut keys, RELAYED_AT_ONCE).await;
+                note_failure("relay", relay(engine, queue, keys).await);
+            }
+        };
+        let sweeping = async {
+            let mut until = Until::Latest;
+            loop {
+                note_failure("sweep", sweep_outbox(engine, queue, until, ALLOWANCE).await);
+                until = Until::Settled;
+                sleep(SWEEP_EVERY).await;
+            }
+        };
+        let reaping = async {
+            loop {
+                note_failure("due deliveries", queue_due(engine, queue, Duration::ZERO).await);
+                note_failure("reaper", reap(engine, ALLOWANCE).await);
+                sleep(TICK).await;
+            }
+        };
+        tokio::select! {
+            never = relaying => never,
+            never = sweeping => never,
+            never = reaping => never,
         }
-        tokio::time::sleep(TICK).await;
+    })
+}
+
+pub fn note_failure<T>(work: &str, outcome: domain::Result<T>) {
+    if let Err(error) = outcome {
+        tracing::warn!(work, %error, "left for a later pass");
     }
 }

@@ -1,7 +1,8 @@
 //! `chorus serve`: the service and its background work in one process.
 
-mod background;
+pub mod background;
 mod listener;
+mod queue;
 mod setup;
 
 use std::{net::SocketAddr, path::PathBuf, sync::Arc};
@@ -59,9 +60,10 @@ pub async fn serve(options: Options) -> Result<()> {
     render::print(&format!("Chorus is listening on {url}\n{notes}"))?;
 
     let engine = Arc::new(engine);
+    let background = background::start(engine.clone())?;
     tokio::select! {
-        served = listen(socket, engine.clone(), stop) => served,
-        never = background::run(&engine) => match never {},
+        served = listen(socket, engine, stop) => served,
+        never = background => match never {},
     }
 }
 

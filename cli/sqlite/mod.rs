@@ -10,13 +10,14 @@ mod writer;
 use std::{
     fs::{File, TryLockError},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use chorus_core::{
     domain::Time,
-    store::{Commit, Hint, Index, Key, Range, Row, Table, TableError, TableResult, Transaction},
+    store::{Commit, Hint, Index, Key, Range, Row, Table, TableError, TableResult, Timing, Transaction},
 };
 use parking_lot::Mutex;
 use rusqlite::Connection;
@@ -72,6 +73,10 @@ fn create_private(path: &Path) -> Result<File> {
 
 #[async_trait]
 impl Table for SqliteTable {
+    fn timing(&self) -> Timing {
+        Timing { index_lag: Duration::from_secs(30) }
+    }
+
     async fn get(&self, keys: &[Key]) -> TableResult<Vec<Row>> {
         self.read(|connection| reads::get(connection, keys))
     }

@@ -47,7 +47,9 @@ async fn every_command_needs_a_key_and_admin_commands_an_admin(World { ann, .. }
         let name = entry.spec.name;
         assert_like!(ann.with_key(&json!("")).refused("AUTH_REQUIRED", name, input.clone()).await, {"status": 401});
         ann.with_key(&json!("cho_made_up")).refused("AUTH_INVALID_KEY", name, input.clone()).await;
-        if entry.writes() && ["identities", "rings", "roles"].iter().any(|group| name.starts_with(group)) {
+        let manages_directory =
+            entry.writes() && ["identities", "rings", "roles"].iter().any(|group| name.starts_with(group));
+        if manages_directory || name.starts_with("webhooks") || name.starts_with("admin") {
             assert_like!(ann.refused("FORBIDDEN", name, input).await, {"status": 403});
         }
     }

@@ -80,11 +80,13 @@ async fn no_odd_value_in_any_field_is_a_server_error(world: &World) {
         json!("\0 ~#/%é"),
         json!("😀".repeat(128)),
         json!("task:.0"),
+        json!("rings"),
         json!(-1),
         json!(u64::MAX),
         json!([[]]),
         json!({"a": {}}),
     ];
+    world.admin.ok("rings.create", json!({"name": "task"})).await;
     for entry in chorus_core::commands::CATALOG {
         let sample = crate::access::sample_input(world, entry).await;
         for (field, value) in

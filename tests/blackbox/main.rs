@@ -19,10 +19,13 @@ mod idempotency;
 mod input;
 mod leases;
 mod plans;
+mod retention;
 mod reviews;
 mod status;
 mod table;
 mod tasks;
+mod webhook_faults;
+mod webhooks;
 mod wire;
 
 use harness::{Case, Target, World};
@@ -43,10 +46,13 @@ fn main() {
         input::CASES,
         leases::CASES,
         plans::CASES,
+        retention::CASES,
         reviews::CASES,
         status::CASES,
         table::CASES,
         tasks::CASES,
+        webhook_faults::CASES,
+        webhooks::CASES,
         wire::CASES,
     ];
     let mut trials = Vec::new();

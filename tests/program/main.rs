@@ -8,6 +8,7 @@ mod server;
 #[path = "../support/mod.rs"]
 mod support;
 mod verbs;
+mod webhooks;
 
 #[track_caller]
 fn assert_has(text: &str, wanted: &str) {

@@ -86,7 +86,7 @@ async fn a_stop_signal_answers_waiting_workers_and_exits_cleanly() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_dynamodb_table_is_bootstrapped_and_served() {
-    let mut home = Home::with_dynamo(&support::dynamo_endpoint().await);
+    let mut home = Home::with_dynamo(&support::dynamo().await.url);
     assert_has(&home.fails("serve --listen 127.0.0.1:0 --table chorus"), "chorus admin bootstrap");
     assert_has(&home.fails("admin bootstrap --table chorus"), "--create-table");
     let first = home.json("admin bootstrap --table chorus --create-table");

@@ -2,14 +2,19 @@
 #![allow(dead_code, unused_imports, reason = "each test program uses a part")]
 
 mod process;
+mod receiver;
 mod tap;
 
 use std::sync::Arc;
 
 use aws_config::{BehaviorVersion, Region, SdkConfig};
 use aws_sdk_dynamodb::config::{Credentials, SharedCredentialsProvider};
-use chorus_core::{engine::Engine, store::dynamo::DynamoTable};
+use chorus_core::{
+    engine::{Clock, Engine, SystemClock},
+    store::dynamo::DynamoTable,
+};
 pub use process::{Home, Server};
+pub use receiver::{Manner, Received, Receiver};
 pub use tap::{Calls, Tap};
 use tokio::net::TcpListener;
 
@@ -30,11 +35,41 @@ pub async fn serve(engine: Arc<Engine>) -> String {
     url
 }
 
-/// Starts an empty DynamoDB emulator, and returns its URL.
-pub async fn dynamo_endpoint() -> String {
-    let (socket, url) = loopback().await;
-    tokio::spawn(dynoxide::server::serve_on(socket, dynoxide::Database::memory().unwrap()));
-    url
+struct EmulatorClock(Arc<dyn Clock>);
+
+impl dynoxide::storage_backend::Clock for EmulatorClock {
+    fn now_unix_secs(&self) -> u64 {
+        self.now_unix_secs_f64() as u64
+    }
+
+    fn now_unix_secs_f64(&self) -> f64 {
+        self.0.now().millis() as f64 / 1000.0
+    }
+}
+
+/// An empty DynamoDB emulator.
+pub struct Dynamo {
+    pub url: String,
+    pub database: dynoxide::Database,
+}
+
+impl Dynamo {
+    pub async fn start(clock: Arc<dyn Clock>) -> Self {
+        let (socket, url) = loopback().await;
+        let database = dynoxide::Database::memory_with_clock(Arc::new(EmulatorClock(clock))).unwrap();
+        tokio::spawn(dynoxide::server::serve_on(socket, database.clone()));
+        Self { url, database }
+    }
+
+    pub async fn table(&self) -> DynamoTable {
+        let table = DynamoTable::new(&aws_at(&self.url), "chorus");
+        table.create().await.unwrap();
+        table
+    }
+}
+
+pub async fn dynamo() -> Dynamo {
+    Dynamo::start(Arc::new(SystemClock)).await
 }
 
 /// Settings that come from neither the environment nor a profile, so they can't lead to AWS.
@@ -45,10 +80,4 @@ pub fn aws_at(endpoint: &str) -> SdkConfig {
         .credentials_provider(SharedCredentialsProvider::new(Credentials::new("test", "test", None, None, "tests")))
         .endpoint_url(endpoint)
         .build()
-}
-
-pub async fn dynamo_table() -> DynamoTable {
-    let table = DynamoTable::new(&aws_at(&dynamo_endpoint().await), "chorus");
-    table.create().await.unwrap();
-    table
 }

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use chorus_core::{
     domain::Time,
-    store::{Commit, Hint, Index, Key, Range, Row, Table, TableError, TableResult, Transaction},
+    store::{Commit, Hint, Index, Key, Range, Row, Table, TableError, TableResult, Timing, Transaction},
 };
 use parking_lot::Mutex;
 
@@ -70,6 +70,10 @@ impl Tap {
 
 #[async_trait]
 impl Table for Tap {
+    fn timing(&self) -> Timing {
+        self.table.timing()
+    }
+
     async fn get(&self, keys: &[Key]) -> TableResult<Vec<Row>> {
         self.tapped(self.table.get(keys), Vec::len).await
     }

@@ -13,6 +13,7 @@ mod runs;
 mod shape;
 mod tasks;
 mod views;
+mod webhooks;
 mod write;
 
 pub use catalog::{Entry, Method, Spec};
@@ -58,6 +59,13 @@ pub static CATALOG: &[Entry] = &[
     Entry::read::<graph::get::GetGraph>(),
     Entry::read::<graph::ring::GetRingGraph>(),
     Entry::write::<graph::apply_plan::ApplyPlan>(),
+    Entry::write::<webhooks::create::CreateWebhook>(),
+    Entry::read::<webhooks::list::ListWebhooks>(),
+    Entry::write::<webhooks::update::UpdateWebhook>(),
+    Entry::write::<webhooks::delete::DeleteWebhook>(),
+    Entry::write::<webhooks::rotate_secret::RotateSecret>(),
+    Entry::read::<webhooks::list_deliveries::ListWebhookDeliveries>(),
+    Entry::write::<webhooks::replay::ReplayWebhook>(),
     Entry::read::<directory::whoami::WhoAmI>(),
     Entry::write::<directory::create_identity::CreateIdentity>(),
     Entry::read::<directory::list_identities::ListIdentities>(),

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{EventId, Name, RunId, TaskId, Time, display_as_wire_name};
+use super::{EventId, Name, Notice, RunId, TaskId, Time, display_as_wire_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub enum EventKind {
@@ -104,6 +104,19 @@ pub struct EventView {
 }
 
 impl EventBatch {
+    pub fn notices(self) -> Vec<Notice> {
+        let position = self.position.clone();
+        let notice = |event: EventView| Notice {
+            id: event.id.to_string(),
+            kind: event.kind,
+            ring: Some(event.ring.clone()),
+            at: event.at,
+            position: format!("{position}.{:010}", event.version),
+            data: serde_json::json!(event),
+        };
+        self.views().into_iter().map(notice).collect()
+    }
+
     pub fn views(self) -> Vec<EventView> {
         let Self { task, ring, at, events, .. } = self;
         let view = |event: Event| EventView {

@@ -78,6 +78,8 @@ id!(DeliveryId, "delivery", DeliveryNotFound);
 id!(CheckoutId, "checkout", CheckoutNotFound);
 id!(DependencyId, "task_dependency", TaskDependencyNotFound);
 id!(KeyId, "key", KeyNotFound);
+id!(WebhookId, "webhook", WebhookNotFound);
+id!(WebhookDeliveryId, "webhook_delivery", WebhookDeliveryNotFound);
 id!(ClaimLock, "claim");
 id!(CommentId, "comment");
 id!(EventId, "event");

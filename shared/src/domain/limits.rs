@@ -83,6 +83,15 @@ pub const PLAN_KEYS: usize = 2000;
 /// Tasks that one step of a durable job may touch.
 pub const JOB_STEP_TASKS: usize = 30;
 
+// Webhooks.
+pub const WEBHOOKS: usize = 100;
+pub const WEBHOOK_ANSWER_BYTES: usize = 512;
+pub const DELIVERED_WEBHOOK_SECONDS: u32 = 7 * 24 * 3600;
+pub const UNDELIVERED_WEBHOOK_SECONDS: u32 = 90 * 24 * 3600;
+pub const SECRET_OVERLAP_SECONDS: u32 = 30 * 24 * 3600;
+pub const DEFAULT_SECRET_OVERLAP_SECONDS: u32 = 24 * 3600;
+pub const REPLAYS_PER_CALL: usize = 90;
+
 /// A changed task writes its row and its events, and its run if that lapsed meanwhile.
 const ACTIONS_PER_TASK: usize = 3;
 const _: () = {

@@ -16,6 +16,7 @@ mod run;
 mod task;
 mod text;
 mod time;
+mod webhook;
 
 pub use checkout::*;
 pub use delivery::*;
@@ -29,6 +30,7 @@ pub use run::*;
 pub use task::*;
 pub use text::*;
 pub use time::*;
+pub use webhook::*;
 
 /// Displays each unit variant under its wire name, so that messages and JSON agree.
 macro_rules! display_as_wire_name {

@@ -5,6 +5,11 @@ use ulid::Ulid;
 
 use crate::{domain::Time, store::Version};
 
+/// Sorts before every id suffix made at `time` or later, and after every earlier one.
+pub fn position_at(time: Time) -> String {
+    Ulid::from_parts(time.millis().cast_unsigned(), 0).to_string()
+}
+
 pub struct Entropy(Mutex<State>);
 
 struct State {

@@ -1,5 +1,6 @@
 //! Load, decide, commit: what every command and background task runs on.
 
+mod addresses;
 mod clock;
 mod directory;
 mod edges;
@@ -8,15 +9,17 @@ mod identities;
 mod jobs;
 mod next_task;
 mod retry;
+mod tally;
 mod tasks;
 mod tx;
 mod wakeups;
 
 use std::sync::Arc;
 
+pub use addresses::{AddressGuard, Unreachable};
 pub use clock::{Clock, ManualClock, SystemClock};
 pub use directory::Caller;
-pub use entropy::Entropy;
+pub use entropy::{Entropy, position_at};
 pub use identities::{IssuedKey, Secret};
 pub use next_task::{Found, Search};
 pub use retry::{Attempt, Halt, Step};
@@ -29,6 +32,7 @@ use crate::{
 
 pub struct Settings {
     pub default_lease_seconds: u32,
+    pub address_guard: AddressGuard,
     pub clock: Arc<dyn Clock>,
     pub entropy: Entropy,
 }
@@ -37,6 +41,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             default_lease_seconds: limits::DEFAULT_LEASE_SECONDS,
+            address_guard: AddressGuard::default(),
             clock: Arc::new(SystemClock),
             entropy: Entropy::new(),
         }
@@ -45,18 +50,23 @@ impl Default for Settings {
 
 impl Settings {
     pub fn from_environment() -> Result<Self, String> {
-        const NAME: &str = "TASK_CLAIM_TTL_MINUTES";
-        let Some(minutes) = std::env::var(NAME).ok().filter(|minutes| !minutes.is_empty()) else {
-            return Ok(Self::default());
+        let lease = |minutes: &str| {
+            let seconds = (minutes.parse::<f64>().ok()? * 60.0).round();
+            (1.0..=f64::from(limits::LEASE_SECONDS)).contains(&seconds).then_some(seconds as u32)
         };
-        let seconds = minutes.trim().parse::<f64>().map_or(0.0, |minutes| (minutes * 60.0).round());
-        if !(1.0..=f64::from(limits::LEASE_SECONDS)).contains(&seconds) {
-            return Err(format!(
-                "{NAME} is `{minutes}`; it must be a number of minutes, from one second's worth to 1440"
-            ));
-        }
-        Ok(Self { default_lease_seconds: seconds as u32, ..Self::default() })
+        let lease = variable("TASK_CLAIM_TTL_MINUTES", "a number of minutes, from one second's worth to 1440", lease)?;
+        let allows_private = variable("CHORUS_WEBHOOK_ALLOW_PRIVATE", "true or false", |text| text.parse().ok())?;
+        Ok(Self {
+            default_lease_seconds: lease.unwrap_or(limits::DEFAULT_LEASE_SECONDS),
+            address_guard: AddressGuard { allows_private: allows_private == Some(true) },
+            ..Self::default()
+        })
     }
+}
+
+fn variable<T>(name: &str, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>, String> {
+    let text = std::env::var(name).ok().filter(|text| !text.is_empty());
+    text.map(|text| parse(text.trim()).ok_or_else(|| format!("{name} is `{text}`; it must be {wanted}"))).transpose()
 }
 
 /// One running instance of Chorus. Any number may share a table; all that they keep in memory is advice.

@@ -134,6 +134,7 @@ impl Tx<'_> {
         self.save_texts(&mut change);
         let Change { task, now, events, ended_runs, checkouts, comment, .. } = change;
         self.put(&task);
+        self.tally.count(&events);
         // The task's row guards all of these.
         if !events.is_empty() {
             let position = self.engine.unique();

@@ -8,7 +8,7 @@ use std::{
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
-use super::{Caller, Engine, Halt, Step, next_task::Reservation};
+use super::{Caller, Engine, Halt, Step, next_task::Reservation, tally::Tally};
 use crate::{
     domain::{JobId, LongTexts, Name, Result, TaskId, limits, to_json},
     store::{Action, Commit, Expect, Key, Placement, Receipt, Record, Row, Transaction, Write, keys},
@@ -34,6 +34,7 @@ pub struct Tx<'a> {
     pub(super) lapsed: Vec<TaskId>,
     pub(super) reservation: Option<Reservation<'a>>,
     pub(super) commit_time: Duration,
+    pub(super) tally: Tally,
     receipt_key: Option<&'a Key>,
     reads: HashMap<Key, Option<Row>>,
     writes: BTreeMap<Key, (Expect, Action)>,
@@ -58,6 +59,7 @@ impl<'a> Tx<'a> {
             lapsed: Vec::new(),
             reservation: None,
             commit_time: Duration::ZERO,
+            tally: Tally::default(),
             receipt_key,
             reads: HashMap::new(),
             writes: BTreeMap::new(),
@@ -177,6 +179,9 @@ impl<'a> Tx<'a> {
         let began = Instant::now();
         let sent = self.send(writes).await;
         self.commit_time = began.elapsed();
+        if sent.is_ok() {
+            self.tally.log();
+        }
         if let (Err(Halt::Raced), Some(reservation)) = (&sent, self.reservation.take()) {
             reservation.lost();
         }
@@ -186,6 +191,8 @@ impl<'a> Tx<'a> {
     async fn send(&self, writes: Vec<Write>) -> Step<()> {
         let touches_directory = writes.iter().any(|write| keys::is_in_directory(&write.key));
         let work: Vec<_> = writes.iter().filter_map(|write| write.placement()?.work.clone()).collect();
+        let outbox: Vec<_> =
+            writes.iter().map(|write| &write.key).filter(|key| keys::is_in_outbox(key)).cloned().collect();
         let outcome = self.engine.store.table().commit(Transaction::new(writes)?).await;
         if touches_directory {
             self.engine.directory.clear();
@@ -193,9 +200,13 @@ impl<'a> Tx<'a> {
         match outcome? {
             Commit::Committed => {
                 self.engine.wakeups.announce(work);
+                self.engine.wakeups.announce_outbox(outbox);
                 Ok(())
             }
-            Commit::Conflict => Err(Halt::Raced),
+            Commit::Conflict => {
+                tracing::info!(conflicts = 1, "lost a race");
+                Err(Halt::Raced)
+            }
         }
     }
 

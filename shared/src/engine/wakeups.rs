@@ -10,7 +10,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use tokio::sync::oneshot;
+use tokio::sync::{mpsc, oneshot};
 
 use super::Engine;
 use crate::store::{Key, Reach};
@@ -24,6 +24,7 @@ pub(super) struct Wakeups {
     waiting: Mutex<BTreeMap<u64, Listening>>,
     tickets: AtomicU64,
     closing: AtomicBool,
+    outbox: Mutex<Option<mpsc::Sender<Key>>>,
 }
 
 impl Wakeups {
@@ -37,6 +38,13 @@ impl Wakeups {
                 // A waiter leaves the list before it drops its end, so this arrives.
                 let _ = wake.send(place.clone());
             }
+        }
+    }
+
+    pub(super) fn announce_outbox(&self, rows: Vec<Key>) {
+        if let Some(relay) = &*self.outbox.lock() {
+            // What doesn't fit is left to the sweep.
+            rows.into_iter().for_each(|row| drop(relay.try_send(row)));
         }
     }
 
@@ -76,6 +84,13 @@ impl Drop for Waiter<'_> {
 }
 
 impl Engine {
+    /// The outbox rows that this instance commits from now on: a single process's stand-in for the table's stream.
+    pub fn watch_outbox(&self) -> mpsc::Receiver<Key> {
+        let (sender, receiver) = mpsc::channel(1 << 16);
+        *self.wakeups.outbox.lock() = Some(sender);
+        receiver
+    }
+
     /// Makes every waiting call return empty-handed, now and from now on.
     pub fn stop_waiting(&self) {
         self.wakeups.closing.store(true, Ordering::Relaxed);

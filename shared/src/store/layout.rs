@@ -1,11 +1,11 @@
-//! Where each record lives, and which indexes list it. This file is the stored format's map.
+//! Which indexes list each record, and when it expires. With `keys` and `ranges`, this is the stored format's map.
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Chunk, GraphRevision, Instance, Job, Key, Placement, PlanKeys, lanes};
+use super::{Chunk, GraphRevision, Instance, Job, Key, Placement, PlanKeys, SweepCursor, keys, lanes, ranges};
 use crate::domain::{
     ApiKey, Checkout, Comment, EndedRun, EventBatch, EventKind, Identity, Ring, Role, Task, TaskId, TaskState, Time,
-    limits::RECEIPT_SECONDS,
+    Webhook, WebhookDelivery, WebhookStatus, limits::RECEIPT_SECONDS,
 };
 
 /// The reaper leaves a job to its request for this long.
@@ -16,203 +16,6 @@ pub trait Record: Serialize + DeserializeOwned {
 
     fn placement(&self, _now: Time) -> Placement {
         Placement::default()
-    }
-}
-
-pub mod keys {
-    use super::Key;
-    use crate::domain::{JobId, KeyId, Name, TaskId};
-
-    pub(super) const IDENTITIES: &str = "identities";
-    pub(super) const RINGS: &str = "rings";
-    pub(super) const ROLES: &str = "roles";
-    pub(super) const API_KEYS: &str = "keys";
-
-    pub fn instance() -> Key {
-        Key::new("instance", "instance")
-    }
-
-    pub fn identity(name: &Name) -> Key {
-        Key::new(IDENTITIES, name.as_str())
-    }
-
-    pub fn ring(name: &Name) -> Key {
-        Key::new(RINGS, name.as_str())
-    }
-
-    pub fn role(name: &Name) -> Key {
-        Key::new(ROLES, name.as_str())
-    }
-
-    pub fn api_key(id: &KeyId) -> Key {
-        Key::new(API_KEYS, id.as_str())
-    }
-
-    pub fn is_in_directory(key: &Key) -> bool {
-        [IDENTITIES, RINGS, ROLES, API_KEYS].contains(&key.partition.as_str())
-    }
-
-    pub fn task(id: &TaskId) -> Key {
-        Key::new(id.as_str(), "task")
-    }
-
-    pub fn task_of(key: &Key) -> TaskId {
-        TaskId::from_text(&key.partition)
-    }
-
-    fn numbered(task: &TaskId, kind: &str, number: u64) -> Key {
-        Key::new(task.as_str(), format!("{kind}#{number:010}"))
-    }
-
-    pub fn ended_run(task: &TaskId, attempt: u32) -> Key {
-        numbered(task, "run", attempt.into())
-    }
-
-    pub fn comment(task: &TaskId, number: u32) -> Key {
-        numbered(task, "comment", number.into())
-    }
-
-    pub fn checkout(task: &TaskId, number: u32) -> Key {
-        numbered(task, "checkout", number.into())
-    }
-
-    pub fn events(task: &TaskId, last_version: u64) -> Key {
-        numbered(task, "event", last_version)
-    }
-
-    pub fn text(task: &TaskId, digest: &str) -> Key {
-        Key::new(task.as_str(), format!("text#{digest}"))
-    }
-
-    pub fn receipt(identity: &Name, transition_id: &str) -> Key {
-        Key::new(format!("receipt#{identity}#{transition_id}"), "-")
-    }
-
-    pub fn graph_revision(ring: &Name) -> Key {
-        Key::new(format!("graph#{ring}"), "revision")
-    }
-
-    pub fn plan(ring: &Name, name: &str) -> Key {
-        Key::new(format!("plan#{ring}#{name}"), "keys")
-    }
-
-    pub fn job(id: &JobId) -> Key {
-        Key::new(id.as_str(), "job")
-    }
-
-    pub fn job_of(key: &Key) -> JobId {
-        JobId::from_text(&key.partition)
-    }
-
-    pub fn chunk(job: &JobId, number: u32) -> Key {
-        Key::new(job.as_str(), format!("chunk#{number:010}"))
-    }
-}
-
-pub mod ranges {
-    use super::keys;
-    use crate::{
-        domain::{CheckoutState, Name, TaskId, TaskState, Time},
-        store::Range,
-    };
-
-    // Of the table itself.
-
-    pub fn identities() -> Range {
-        Range::all(keys::IDENTITIES)
-    }
-
-    pub fn rings() -> Range {
-        Range::all(keys::RINGS)
-    }
-
-    pub fn roles() -> Range {
-        Range::all(keys::ROLES)
-    }
-
-    pub fn api_keys() -> Range {
-        Range::all(keys::API_KEYS)
-    }
-
-    pub fn task_checkouts(task: &TaskId) -> Range {
-        Range::prefixed(task.as_str(), "checkout#")
-    }
-
-    pub fn task_events(task: &TaskId) -> Range {
-        Range::prefixed(task.as_str(), "event#")
-    }
-
-    // Of the feed index.
-
-    pub fn tasks(ring: &Name) -> Range {
-        Range::all(format!("tasks#{ring}"))
-    }
-
-    pub fn ring_events(ring: &Name) -> Range {
-        Range::all(format!("events#{ring}"))
-    }
-
-    pub fn checkouts(ring: &Name) -> Range {
-        Range::all(format!("checkouts#{ring}"))
-    }
-
-    pub fn keys_of(identity: &Name) -> Range {
-        Range::all(format!("keys#{identity}"))
-    }
-
-    // Of the status index.
-
-    /// Empty for `done`: most of a ring's feed is done already, and the entry would cost every cycle a write.
-    pub fn tasks_in(ring: &Name, state: TaskState) -> Range {
-        Range::all(format!("{state}#{ring}"))
-    }
-
-    pub fn checkouts_in(ring: &Name, state: CheckoutState) -> Range {
-        Range::all(format!("checkouts.{state}#{ring}"))
-    }
-
-    // Of the work index.
-
-    /// In lane order.
-    pub fn claimable(ring: &Name) -> Range {
-        Range::all(format!("claimable#{ring}"))
-    }
-
-    /// By expiry, then lane.
-    pub fn leased(ring: &Name) -> Range {
-        Range::all(format!("leased#{ring}"))
-    }
-
-    /// By the end of the delay, then lane.
-    pub fn delayed(ring: &Name) -> Range {
-        Range::all(format!("delayed#{ring}"))
-    }
-
-    pub fn jobs(ring: &Name) -> Range {
-        Range::all(format!("jobs#{ring}"))
-    }
-
-    pub fn submitted(ring: &Name) -> Range {
-        Range::all(format!("submitted#{ring}"))
-    }
-
-    pub fn held(ring: &Name) -> Range {
-        Range::all(format!("held#{ring}"))
-    }
-
-    pub(super) fn timed(time: Time, rest: &str) -> String {
-        format!("{:015}.{rest}", time.millis())
-    }
-
-    /// What follows the time in the sort key of a time-ordered range.
-    pub fn untimed(sort: &str) -> &str {
-        sort.split_once('.').map_or(sort, |(_, rest)| rest)
-    }
-
-    impl Range {
-        pub fn due_by(self, now: Time) -> Range {
-            Range { to: timed(now, Range::LAST), ..self }
-        }
     }
 }
 
@@ -288,6 +91,24 @@ impl Record for Job {
     }
 }
 
+impl Record for WebhookDelivery {
+    fn key(&self) -> Key {
+        keys::webhook_delivery(&self.id)
+    }
+
+    fn placement(&self, now: Time) -> Placement {
+        let (webhook, position) = (&self.webhook, &self.notice.position);
+        Placement {
+            feed: at(ranges::webhook_deliveries(webhook), position),
+            status: at(ranges::webhook_deliveries_in(webhook, self.status), position)
+                .filter(|_| self.status != WebhookStatus::Delivered),
+            work: at(ranges::due_deliveries(webhook), ranges::timed(self.due_at, position))
+                .filter(|_| self.status == WebhookStatus::Pending),
+            expires_at: Some(now.plus_seconds(self.kept_seconds())),
+        }
+    }
+}
+
 impl Record for ApiKey {
     fn key(&self) -> Key {
         keys::api_key(&self.id)
@@ -326,5 +147,7 @@ unindexed! {
     StoredText: |it| keys::text(&it.task, &it.digest);
     GraphRevision: |it| keys::graph_revision(&it.ring);
     PlanKeys: |it| keys::plan(&it.ring, &it.name);
+    Webhook: |it| keys::webhook(&it.id);
+    SweepCursor: |it| keys::sweep_cursor(&it.feed);
     Chunk: |it| keys::chunk(&it.job, it.number);
 }

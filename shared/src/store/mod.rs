@@ -1,14 +1,16 @@
 //! Rows and keys, the `Table` that holds them, and its DynamoDB adapter.
 
 pub mod dynamo;
+pub mod keys;
 mod lanes;
 mod layout;
+pub mod ranges;
 mod reader;
 mod records;
 mod table;
 
 pub use lanes::Reach;
-pub use layout::{Record, StoredText, keys, ranges};
+pub use layout::{Record, StoredText};
 pub use reader::Store;
 pub use records::*;
 pub use table::*;

@@ -89,3 +89,10 @@ pub struct Link {
     pub dependent: TaskId,
     pub blocker: TaskId,
 }
+
+/// How far a feed of events is known to have been relayed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SweepCursor {
+    pub feed: String,
+    pub position: String,
+}

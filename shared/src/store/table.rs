@@ -2,7 +2,7 @@
 //!
 //! An adapter knows nothing of tasks. DynamoDB is the reference, so nothing here promises more than it does.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Duration};
 
 use async_trait::async_trait;
 
@@ -231,10 +231,19 @@ impl From<TableError> for domain::Error {
     }
 }
 
+/// How long a store can take over things.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// From a commit's start to when the indexes are relied on to list its rows.
+    pub index_lag: Duration,
+}
+
 pub type TableResult<T> = Result<T, TableError>;
 
 #[async_trait]
 pub trait Table: Send + Sync {
+    fn timing(&self) -> Timing;
+
     /// The rows that exist, in any order. Each is current, but together they may show half a commit.
     /// Takes 1 to 100 distinct keys.
     async fn get(&self, keys: &[Key]) -> TableResult<Vec<Row>>;

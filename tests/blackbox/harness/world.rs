@@ -4,7 +4,7 @@ use std::{env, sync::Arc, time::Duration};
 
 use chorus_core::{
     background::reaper::{Reaped, reap},
-    engine::{Clock, Engine, ManualClock, Secret, Settings, SystemClock},
+    engine::{AddressGuard, Clock, Engine, ManualClock, Secret, Settings, SystemClock},
     random_token,
 };
 use tempfile::TempDir;
@@ -53,22 +53,31 @@ pub struct Local {
     pub engine: Arc<Engine>,
     pub table: Arc<Tap>,
     pub clock: Arc<ManualClock>,
+    dynamo: Option<support::Dynamo>,
     _folder: TempDir,
 }
 
 impl Local {
     async fn start(target: Target) -> Self {
         let folder = TempDir::new().unwrap();
-        let table = Arc::new(Tap::on(match target {
-            Target::DynamoDb => Arc::new(support::dynamo_table().await),
-            _ => Arc::new(chorus::sqlite::SqliteTable::open(folder.path()).unwrap()),
-        }));
         let clock = Arc::new(ManualClock::starting_at(SystemClock.now()));
-        Self { engine: Self::engine(&table, &clock), table, clock, _folder: folder }
+        let dynamo = if target == Target::DynamoDb { Some(support::Dynamo::start(clock.clone()).await) } else { None };
+        let table = Arc::new(Tap::on(match &dynamo {
+            Some(dynamo) => Arc::new(dynamo.table().await),
+            None => Arc::new(chorus::sqlite::SqliteTable::open(folder.path()).unwrap()),
+        }));
+        Self { engine: Self::engine(&table, &clock), table, clock, dynamo, _folder: folder }
     }
 
     fn engine(table: &Arc<Tap>, clock: &Arc<ManualClock>) -> Arc<Engine> {
-        Arc::new(Engine::new(table.clone(), Settings { clock: clock.clone(), ..Settings::default() }))
+        Arc::new(Engine::new(
+            table.clone(),
+            Settings {
+                clock: clock.clone(),
+                address_guard: AddressGuard { allows_private: true },
+                ..Settings::default()
+            },
+        ))
     }
 }
 
@@ -116,6 +125,26 @@ impl World {
         }
     }
 
+    pub async fn on_default_settings(&self, actor: &Actor) -> Actor {
+        let engine = Engine::new(self.local().table.clone(), Settings::default());
+        Actor { url: support::serve(Arc::new(engine)).await, ..actor.clone() }
+    }
+
+    /// Starts what `chorus serve` runs beside its API. A deployment has its own.
+    pub fn run_background(&self) {
+        if let Some(local) = &self.local {
+            tokio::spawn(chorus::server::background::start(local.engine.clone()).unwrap());
+        }
+    }
+
+    pub async fn eventually(&self, is_done: impl AsyncFn() -> bool) {
+        let deadline = tokio::time::Instant::now() + Duration::from_secs(180);
+        while !is_done().await {
+            assert!(tokio::time::Instant::now() < deadline, "it never happened");
+            tokio::time::sleep(Duration::from_millis(if self.local.is_some() { 20 } else { 500 })).await;
+        }
+    }
+
     pub async fn pass(&self, seconds: u32) {
         match &self.local {
             Some(local) => local.clock.advance_millis(i64::from(seconds) * 1000),
@@ -130,7 +159,11 @@ impl World {
         }
     }
 
+    /// Also lets DynamoDB expire rows.
     pub async fn reap(&self) -> Reaped {
+        if let Some(dynamo) = &self.local().dynamo {
+            dynamo.database.sweep_ttl().unwrap();
+        }
         reap(&self.local().engine, Duration::from_secs(60)).await.unwrap()
     }
 

@@ -9,6 +9,7 @@ mod dependency;
 mod graph;
 mod run;
 mod task;
+mod webhook;
 
 pub use checkout::*;
 pub use context::*;
@@ -17,6 +18,7 @@ pub use dependency::*;
 pub use graph::*;
 pub use run::*;
 pub use task::*;
+pub use webhook::*;
 
 /// An outcome that is shown just as it is stored.
 macro_rules! shown_as_stored {
@@ -32,7 +34,7 @@ macro_rules! shown_as_stored {
 }
 
 use super::prelude::*;
-shown_as_stored!(Identity, Ring, Role, ApiKey);
+shown_as_stored!(Identity, Ring, Role, ApiKey, WebhookView, super::webhooks::replay::Replayed);
 
 /// A result, with the dependents that it has made ready.
 #[derive(Serialize, JsonSchema)]

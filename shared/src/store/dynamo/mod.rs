@@ -15,7 +15,7 @@ use aws_sdk_dynamodb::{
 };
 
 use self::item::Item;
-use super::{Commit, Hint, Index, Key, Range, Row, Table, TableError, TableResult, Transaction};
+use super::{Commit, Hint, Index, Key, Range, Row, Table, TableError, TableResult, Timing, Transaction};
 use crate::domain::Time;
 
 /// How often a call is repeated for keys left unprocessed, or for a transaction still in progress.
@@ -96,6 +96,10 @@ impl DynamoTable {
 
 #[async_trait]
 impl Table for DynamoTable {
+    fn timing(&self) -> Timing {
+        Timing { index_lag: Duration::from_secs(300) }
+    }
+
     async fn get(&self, keys: &[Key]) -> TableResult<Vec<Row>> {
         let wanted =
             KeysAndAttributes::builder().consistent_read(true).set_keys(Some(keys.iter().map(item::key).collect()));

@@ -1,15 +1,16 @@
-//! A function behind one route of the HTTP API.
+//! The function behind one route of the HTTP API. `CHORUS_COMMAND` says which.
 
-use std::{convert::Infallible, sync::Arc};
+use std::convert::Infallible;
 
-use chorus_core::{
-    engine::Engine,
-    transport::{Route, Service},
-};
+use chorus_core::transport::{Route, Service};
+use chorus_functions::{setting, start};
 use lambda_http::{Error, Request, RequestExt, service_fn};
 
-pub async fn serve(engine: Arc<Engine>, route: Route) -> Result<(), Error> {
-    let service = &Service::new(engine, Some(route));
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), Error> {
+    let name = setting("CHORUS_COMMAND")?;
+    let route = Route::named(&name).ok_or_else(|| format!("no command is named `{name}`"))?;
+    let service = &Service::new(start().await?.0, Some(route));
     if !matches!(route, Route::Public) {
         // Init runs on a full core, so the TLS handshake is cheapest now. The first request reports a failure.
         let _ = service.require_usable_store().await;

@@ -1,0 +1,74 @@
+//! Turns committed events into a delivery row for each subscription that wants them.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use async_trait::async_trait;
+
+use super::{Message, Queue};
+use crate::{
+    domain::{EventBatch, Notice, Result, Time, Webhook, WebhookDelivery, limits},
+    engine::{Attempt, Engine, Step, Tx},
+    store::{Key, Record, keys, ranges},
+};
+
+/// Past this, a delivered row may have expired, and the event would look as if it had never been relayed.
+const OLDEST_STREAMED_SECONDS: u32 = limits::DELIVERED_WEBHOOK_SECONDS - 3600;
+
+/// `outbox` names rows that have just been committed. It may repeat some, or name old ones.
+pub async fn relay(engine: &Engine, queue: &dyn Queue, outbox: Vec<Key>) -> Result<()> {
+    let webhooks: Vec<Webhook> = engine.store.query(&ranges::webhooks()).await?;
+    if webhooks.is_empty() {
+        return Ok(());
+    }
+    let since = engine.now().plus_millis(-1000 * i64::from(OLDEST_STREAMED_SECONDS));
+    relay_to(engine, queue, &webhooks, outbox, since).await
+}
+
+pub(super) async fn relay_to(
+    engine: &Engine,
+    queue: &dyn Queue,
+    webhooks: &[Webhook],
+    outbox: Vec<Key>,
+    since: Time,
+) -> Result<()> {
+    let now = engine.now();
+    let mut wanted = BTreeMap::new();
+    for notice in notices(engine, outbox).await?.iter().filter(|notice| notice.at >= since) {
+        let deliveries = webhooks
+            .iter()
+            .filter(|webhook| webhook.wants(notice))
+            .map(|webhook| WebhookDelivery::new(&webhook.id, notice, now));
+        wanted.extend(deliveries.map(|delivery| ((delivery.notice.position.clone(), delivery.key()), delivery)));
+    }
+    for deliveries in Vec::from_iter(wanted.into_values()).chunks(limits::COMMIT_ACTIONS) {
+        let made = engine.transact(&Enter(deliveries)).await?;
+        queue.send(made, Duration::ZERO).await;
+    }
+    Ok(())
+}
+
+async fn notices(engine: &Engine, outbox: Vec<Key>) -> Result<Vec<Notice>> {
+    let batches: Vec<EventBatch> =
+        engine.store.get_many(outbox.into_iter().filter(keys::is_in_outbox).collect()).await?;
+    Ok(batches.into_iter().flat_map(EventBatch::notices).collect())
+}
+
+/// Writes the deliveries that don't exist yet.
+struct Enter<'a>(&'a [WebhookDelivery]);
+
+#[async_trait]
+impl Attempt for Enter<'_> {
+    type Done = Vec<Message>;
+
+    async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Vec<Message>> {
+        // Read past the transaction: asserting the rows that exist would cost a write each.
+        let existing = tx.engine.store.rows(self.0.iter().map(Record::key).collect()).await?;
+        let mut made = Vec::new();
+        for delivery in self.0.iter().filter(|delivery| !existing.contains_key(&delivery.key())) {
+            tx.put(delivery);
+            made.push(Message { webhook: delivery.webhook.clone(), delivery: delivery.id.clone() });
+        }
+        tx.commit().await?;
+        Ok(made)
+    }
+}

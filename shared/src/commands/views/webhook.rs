@@ -1,0 +1,101 @@
+use std::collections::BTreeSet;
+
+use crate::commands::prelude::*;
+
+/// A subscription to events.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Webhook")]
+pub struct WebhookView {
+    id: WebhookId,
+    url: Location,
+    enabled: bool,
+    disabled_reason: Option<String>,
+    /// Empty means every ring.
+    rings: BTreeSet<Name>,
+    /// Empty means every kind but heartbeats.
+    kinds: BTreeSet<EventKind>,
+    /// Until then, requests are signed with the secret before this one too.
+    previous_secret_expires_at: Option<Time>,
+    created_at: Time,
+}
+
+impl From<&Webhook> for WebhookView {
+    fn from(webhook: &Webhook) -> Self {
+        let WebhookFilter { enabled, rings, kinds } = webhook.filter.clone();
+        Self {
+            id: webhook.id.clone(),
+            url: webhook.url.clone(),
+            enabled,
+            disabled_reason: webhook.disabled_reason.clone(),
+            rings,
+            kinds,
+            previous_secret_expires_at: webhook.previous_secret.as_ref().map(|(_, until)| *until),
+            created_at: webhook.created_at,
+        }
+    }
+}
+
+/// A subscription whose secret has just been made. The secret stays out of the receipt.
+#[derive(Serialize, Deserialize)]
+pub struct Rekeyed {
+    webhook: WebhookView,
+    #[serde(skip)]
+    secret: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "WebhookWithSecret")]
+pub struct RekeyedView {
+    #[serde(flatten)]
+    webhook: WebhookView,
+    /// Shown this once. Null in a replay.
+    secret: Option<String>,
+}
+
+impl Rekeyed {
+    pub fn save(tx: &mut Tx<'_>, webhook: Webhook) -> Self {
+        tx.put(&webhook);
+        Self { webhook: (&webhook).into(), secret: Some(webhook.secret) }
+    }
+}
+
+impl Outcome for Rekeyed {
+    type View = RekeyedView;
+
+    async fn show(self, _: &Reader<'_>) -> Result<RekeyedView> {
+        Ok(RekeyedView { webhook: self.webhook, secret: self.secret })
+    }
+}
+
+/// One event's journey to one subscription.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "WebhookDelivery")]
+pub struct WebhookDeliveryView {
+    /// The `webhook-id` header of each attempt.
+    id: WebhookDeliveryId,
+    webhook_id: WebhookId,
+    event_id: String,
+    r#type: EventKind,
+    status: WebhookStatus,
+    attempts: u32,
+    next_attempt_at: Option<Time>,
+    last_answer: Option<ReceiverAnswer>,
+    /// When the event happened.
+    created_at: Time,
+}
+
+impl From<WebhookDelivery> for WebhookDeliveryView {
+    fn from(delivery: WebhookDelivery) -> Self {
+        Self {
+            id: delivery.id,
+            webhook_id: delivery.webhook,
+            event_id: delivery.notice.id,
+            r#type: delivery.notice.kind,
+            status: delivery.status,
+            attempts: delivery.attempts,
+            next_attempt_at: (delivery.status == WebhookStatus::Pending).then_some(delivery.due_at),
+            last_answer: delivery.last_answer,
+            created_at: delivery.notice.at,
+        }
+    }
+}

@@ -1,0 +1,38 @@
+use super::update::{FilterFields, check_url};
+use crate::commands::prelude::*;
+
+/// Subscribe a URL to events from now on. The secret that signs them is shown this once.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct CreateWebhook {
+    /// Where to post them.
+    url: Location,
+    #[serde(flatten)]
+    filter: FilterFields,
+}
+
+impl Command for CreateWebhook {
+    const SPEC: Spec = Spec::new(
+        "webhooks.create",
+        Post,
+        "/webhooks",
+        "--url https://example.com/chorus --kinds task.completed,task.blocked",
+    )
+    .admin_only();
+    type Outcome = Rekeyed;
+
+    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Rekeyed> {
+        check_url(tx, &self.url).await?;
+        ensure_at_most(tx.engine.store.query_rows(&ranges::webhooks()).await?.len() + 1, limits::WEBHOOKS, "webhooks")?;
+        let webhook = Webhook {
+            id: WebhookId::new(tx.engine.unique()),
+            url: self.url.clone(),
+            filter: self.filter.applied_to(tx, WebhookFilter { enabled: true, ..WebhookFilter::default() }).await?,
+            earlier: Vec::new(),
+            disabled_reason: None,
+            secret: super::new_secret(),
+            previous_secret: None,
+            created_at: tx.engine.now(),
+        };
+        Ok(Rekeyed::save(tx, webhook))
+    }
+}

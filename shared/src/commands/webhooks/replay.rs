@@ -1,0 +1,56 @@
+use crate::commands::prelude::*;
+
+/// Send one delivery again, or else the oldest dead letters, each with ten fresh attempts.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct ReplayWebhook {
+    webhook_id: WebhookId,
+    /// The one to send, whatever its status.
+    delivery_id: Option<WebhookDeliveryId>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Replayed {
+    replayed: Vec<WebhookDeliveryId>,
+    /// Whether more dead letters are left than one call takes.
+    more: bool,
+}
+
+impl Command for ReplayWebhook {
+    const SPEC: Spec = Spec::new("webhooks.replay", Post, "/webhooks/{webhook_id}/replay", "$WEBHOOK").admin_only();
+    type Outcome = Replayed;
+
+    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Replayed> {
+        let webhook = super::open(tx, &self.webhook_id).await?;
+        if !webhook.filter.enabled {
+            return Err(Code::WebhookDisabled
+                .because("the subscription is off; turn it on with `webhooks.update` first")
+                .into());
+        }
+        let mut rows: Vec<_> = self.delivery_id.iter().map(keys::webhook_delivery).collect();
+        if rows.is_empty() {
+            let dead = ranges::webhook_deliveries_in(&webhook.id, WebhookStatus::DeadLetter)
+                .first(limits::REPLAYS_PER_CALL + 1);
+            rows.extend(tx.engine.store.seek(Index::Status, &dead).await?.into_iter().map(|hint| hint.key));
+        }
+        let more = rows.len() > limits::REPLAYS_PER_CALL;
+        rows.truncate(limits::REPLAYS_PER_CALL);
+        tx.load(rows.clone()).await?;
+
+        let mut replayed = Vec::new();
+        for key in rows {
+            let is_wanted = |delivery: &WebhookDelivery| {
+                delivery.webhook == webhook.id
+                    && (self.delivery_id.is_some() || delivery.status == WebhookStatus::DeadLetter)
+            };
+            if let Some(mut delivery) = tx.get(key).await?.filter(is_wanted) {
+                delivery.replay(tx.engine.now());
+                tx.put(&delivery);
+                replayed.push(delivery.id);
+            }
+        }
+        match &self.delivery_id {
+            Some(id) if replayed.is_empty() => Err(id.not_found().into()),
+            _ => Ok(Replayed { replayed, more }),
+        }
+    }
+}

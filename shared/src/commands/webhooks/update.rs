@@ -1,0 +1,64 @@
+use std::{collections::BTreeSet, time::Duration};
+
+use crate::{commands::prelude::*, engine::Unreachable};
+
+/// Change a subscription, or turn it off or on. A new filter applies to events from now on.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct UpdateWebhook {
+    webhook_id: WebhookId,
+    /// Where to post events, those still pending too.
+    url: Option<Location>,
+    #[serde(flatten)]
+    filter: FilterFields,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct FilterFields {
+    /// Only events of these rings. Default, or if empty: every ring.
+    #[schemars(length(max = limits::MEMBERSHIPS))]
+    rings: Option<BTreeSet<Name>>,
+    /// Only events of these kinds. Default, or if empty: all but heartbeats.
+    kinds: Option<BTreeSet<EventKind>>,
+    /// While it is off, new events are not kept for it, and pending ones become dead letters.
+    enabled: Option<bool>,
+}
+
+impl FilterFields {
+    pub async fn applied_to(&self, tx: &Tx<'_>, filter: WebhookFilter) -> Result<WebhookFilter> {
+        for ring in self.rings.iter().flatten() {
+            tx.engine.ring(&tx.caller, ring).await?;
+        }
+        Ok(WebhookFilter {
+            enabled: self.enabled.unwrap_or(filter.enabled),
+            rings: self.rings.clone().unwrap_or(filter.rings),
+            kinds: self.kinds.clone().unwrap_or(filter.kinds),
+        })
+    }
+}
+
+/// A name that doesn't resolve yet is let through: every connection is checked again.
+pub async fn check_url(tx: &Tx<'_>, Location(url): &Location) -> Result<()> {
+    let guard = tx.engine.settings.address_guard;
+    let url = guard.parse(url).map_err(|problem| Error::invalid("url", problem))?;
+    let Some(host) = url.domain().filter(|_| !guard.allows_private) else { return Ok(()) };
+    match tokio::time::timeout(Duration::from_secs(3), guard.resolve(host)).await {
+        Ok(Err(problem @ Unreachable::Private(_))) => Err(Error::invalid("url", problem)),
+        _ => Ok(()),
+    }
+}
+
+impl Command for UpdateWebhook {
+    const SPEC: Spec = Spec::new("webhooks.update", Patch, "/webhooks/{webhook_id}", "$WEBHOOK --enabled").admin_only();
+    type Outcome = WebhookView;
+
+    async fn decide(&self, tx: &mut Tx<'_>) -> Step<WebhookView> {
+        let mut webhook = super::open(tx, &self.webhook_id).await?;
+        if let Some(url) = &self.url {
+            check_url(tx, url).await?;
+            webhook.url = url.clone();
+        }
+        webhook.set_filter(self.filter.applied_to(tx, webhook.filter.clone()).await?, tx.engine.now());
+        tx.put(&webhook);
+        Ok((&webhook).into())
+    }
+}

@@ -1,0 +1,107 @@
+//! Where each row lives. A sort key with a `#` can't be a name, so no id that a caller makes up reaches the directory.
+
+use super::Key;
+use crate::domain::{JobId, KeyId, Name, TaskId, WebhookDeliveryId, WebhookId};
+
+pub(super) const IDENTITIES: &str = "identities";
+pub(super) const RINGS: &str = "rings";
+pub(super) const ROLES: &str = "roles";
+pub(super) const WEBHOOKS: &str = "webhooks";
+pub(super) const API_KEYS: &str = "keys";
+
+pub fn instance() -> Key {
+    Key::new("instance", "instance")
+}
+
+pub fn identity(name: &Name) -> Key {
+    Key::new(IDENTITIES, name.as_str())
+}
+
+pub fn ring(name: &Name) -> Key {
+    Key::new(RINGS, name.as_str())
+}
+
+pub fn role(name: &Name) -> Key {
+    Key::new(ROLES, name.as_str())
+}
+
+pub fn api_key(id: &KeyId) -> Key {
+    Key::new(API_KEYS, id.as_str())
+}
+
+pub fn is_in_directory(key: &Key) -> bool {
+    [IDENTITIES, RINGS, ROLES, API_KEYS].contains(&key.partition.as_str())
+}
+
+pub fn task(id: &TaskId) -> Key {
+    Key::new(id.as_str(), "#task")
+}
+
+pub fn task_of(key: &Key) -> TaskId {
+    TaskId::from_text(&key.partition)
+}
+
+fn numbered(task: &TaskId, kind: &str, number: u64) -> Key {
+    Key::new(task.as_str(), format!("{kind}#{number:010}"))
+}
+
+pub fn ended_run(task: &TaskId, attempt: u32) -> Key {
+    numbered(task, "run", attempt.into())
+}
+
+pub fn comment(task: &TaskId, number: u32) -> Key {
+    numbered(task, "comment", number.into())
+}
+
+pub fn checkout(task: &TaskId, number: u32) -> Key {
+    numbered(task, "checkout", number.into())
+}
+
+pub fn events(task: &TaskId, last_version: u64) -> Key {
+    numbered(task, "event", last_version)
+}
+
+pub fn text(task: &TaskId, digest: &str) -> Key {
+    Key::new(task.as_str(), format!("text#{digest}"))
+}
+
+pub fn receipt(identity: &Name, transition_id: &str) -> Key {
+    Key::new(format!("receipt#{identity}#{transition_id}"), "-")
+}
+
+pub fn graph_revision(ring: &Name) -> Key {
+    Key::new(format!("graph#{ring}"), "revision")
+}
+
+pub fn plan(ring: &Name, name: &str) -> Key {
+    Key::new(format!("plan#{ring}#{name}"), "keys")
+}
+
+pub fn job(id: &JobId) -> Key {
+    Key::new(id.as_str(), "job")
+}
+
+pub fn job_of(key: &Key) -> JobId {
+    JobId::from_text(&key.partition)
+}
+
+pub fn chunk(job: &JobId, number: u32) -> Key {
+    Key::new(job.as_str(), format!("chunk#{number:010}"))
+}
+
+pub fn webhook(id: &WebhookId) -> Key {
+    Key::new(WEBHOOKS, id.as_str())
+}
+
+pub fn webhook_delivery(id: &WebhookDeliveryId) -> Key {
+    Key::new(id.as_str(), "#delivery")
+}
+
+pub fn sweep_cursor(feed: &str) -> Key {
+    Key::new("sweep", feed)
+}
+
+/// Whether a new row at this key is something to tell subscribers of.
+pub fn is_in_outbox(key: &Key) -> bool {
+    key.sort.starts_with("event#")
+}

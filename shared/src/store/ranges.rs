@@ -1,0 +1,123 @@
+//! The ranges that are read, of the table and of each index.
+
+use super::keys;
+use crate::{
+    domain::{CheckoutState, Name, TaskId, TaskState, Time, WebhookId, WebhookStatus},
+    store::Range,
+};
+
+// Of the table itself.
+
+pub fn identities() -> Range {
+    Range::all(keys::IDENTITIES)
+}
+
+pub fn rings() -> Range {
+    Range::all(keys::RINGS)
+}
+
+pub fn roles() -> Range {
+    Range::all(keys::ROLES)
+}
+
+pub fn api_keys() -> Range {
+    Range::all(keys::API_KEYS)
+}
+
+pub fn webhooks() -> Range {
+    Range::all(keys::WEBHOOKS)
+}
+
+pub fn task_checkouts(task: &TaskId) -> Range {
+    Range::prefixed(task.as_str(), "checkout#")
+}
+
+pub fn task_events(task: &TaskId) -> Range {
+    Range::prefixed(task.as_str(), "event#")
+}
+
+// Of the feed index.
+
+pub fn tasks(ring: &Name) -> Range {
+    Range::all(format!("tasks#{ring}"))
+}
+
+pub fn ring_events(ring: &Name) -> Range {
+    Range::all(format!("events#{ring}"))
+}
+
+pub fn checkouts(ring: &Name) -> Range {
+    Range::all(format!("checkouts#{ring}"))
+}
+
+pub fn keys_of(identity: &Name) -> Range {
+    Range::all(format!("keys#{identity}"))
+}
+
+pub fn webhook_deliveries(webhook: &WebhookId) -> Range {
+    Range::all(format!("log#{webhook}"))
+}
+
+// Of the status index.
+
+/// Empty for `done`: most of a ring's feed is done already, and the entry would cost every cycle a write.
+pub fn tasks_in(ring: &Name, state: TaskState) -> Range {
+    Range::all(format!("{state}#{ring}"))
+}
+
+pub fn checkouts_in(ring: &Name, state: CheckoutState) -> Range {
+    Range::all(format!("checkouts.{state}#{ring}"))
+}
+
+/// Empty for `delivered`.
+pub fn webhook_deliveries_in(webhook: &WebhookId, status: WebhookStatus) -> Range {
+    Range::all(format!("{status}#{webhook}"))
+}
+
+// Of the work index.
+
+pub fn due_deliveries(webhook: &WebhookId) -> Range {
+    Range::all(format!("due#{webhook}"))
+}
+
+/// In lane order.
+pub fn claimable(ring: &Name) -> Range {
+    Range::all(format!("claimable#{ring}"))
+}
+
+/// By expiry, then lane.
+pub fn leased(ring: &Name) -> Range {
+    Range::all(format!("leased#{ring}"))
+}
+
+/// By the end of the delay, then lane.
+pub fn delayed(ring: &Name) -> Range {
+    Range::all(format!("delayed#{ring}"))
+}
+
+pub fn jobs(ring: &Name) -> Range {
+    Range::all(format!("jobs#{ring}"))
+}
+
+pub fn submitted(ring: &Name) -> Range {
+    Range::all(format!("submitted#{ring}"))
+}
+
+pub fn held(ring: &Name) -> Range {
+    Range::all(format!("held#{ring}"))
+}
+
+pub(super) fn timed(time: Time, rest: &str) -> String {
+    format!("{:015}.{rest}", time.millis())
+}
+
+/// What follows the time in the sort key of a time-ordered range.
+pub fn untimed(sort: &str) -> &str {
+    sort.split_once('.').map_or(sort, |(_, rest)| rest)
+}
+
+impl Range {
+    pub fn due_by(self, now: Time) -> Range {
+        Range { to: timed(now, Range::LAST), ..self }
+    }
+}
