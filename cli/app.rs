@@ -8,7 +8,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand};
 use clap_complete::Shell;
 use tokio::runtime::Builder;
 
-use crate::{admin, flags, graph, login, render, server, verbs};
+use crate::{admin, flags, graph, login, render, server, tail, transfer, verbs};
 
 pub const JSON: &str = "json";
 
@@ -18,6 +18,10 @@ const GROUPS: &[(&str, &str)] = &[
     ("deliveries", "Hand in and review work"),
     ("checkouts", "Record the sandboxes that runs work in"),
     ("plans", "Create many tasks and their edges from a file"),
+    ("signals", "Send and read signals"),
+    ("inbox", "Read and tidy what reaches you"),
+    ("approvals", "Decide approval requests"),
+    ("workflow", "Hand work over"),
     ("events", "Read history"),
     ("webhooks", "Subscribe URLs to events"),
     ("rings", "Manage work areas"),
@@ -30,7 +34,8 @@ const GROUPS: &[(&str, &str)] = &[
 ];
 
 /// Commands that also have a one-word verb.
-const SHORTCUTS: &[(&str, &str)] = &[("status", "rings.status"), ("whoami", "identity.whoami")];
+const SHORTCUTS: &[(&str, &str)] =
+    &[("status", "rings.status"), ("whoami", "identity.whoami"), ("emit", "signals.emit")];
 
 const EXAMPLES: &str = "Examples:
   chorus serve
@@ -47,9 +52,18 @@ enum Own {
     Serve(server::Options),
     /// Save a server's URL and your key, for later commands to use
     Login(login::Options),
-    /// Work on a DynamoDB table with your AWS credentials
+    /// Set up a DynamoDB table, or take in older data
     #[command(subcommand)]
     Admin(admin::Action),
+    /// Write the whole instance to standard output. Writes pause meanwhile
+    #[command(after_help = "Example:\n  chorus export > chorus.jsonl")]
+    Export,
+    /// Fill a new instance from an export
+    #[command(after_help = "Example:\n  chorus import chorus.jsonl")]
+    Import {
+        /// The export, or - for standard input
+        file: String,
+    },
     /// Print the completion script for a shell
     #[command(after_help = "Example:\n  source <(chorus completions bash)")]
     Completions {
@@ -79,7 +93,7 @@ fn tree(is_wanted: impl Fn(&Entry) -> bool) -> Command {
         let words = words_of(entry);
         root = graft(root, &words[..words.len() - 1], verbs::command(entry, &words));
     }
-    root
+    graft(root, &["signals".into()], tail::command())
 }
 
 fn graft(parent: Command, path: &[String], verb: Command) -> Command {
@@ -98,13 +112,19 @@ fn graft(parent: Command, path: &[String], verb: Command) -> Command {
 
 /// Exits with help or a usage error if that is what the arguments come to.
 pub fn parse() -> (ArgMatches, Option<&'static Entry>) {
-    let arguments: Vec<OsString> = env::args_os().collect();
+    let mut arguments: Vec<OsString> = env::args_os().collect();
+    // `chorus inbox` by itself lists it.
+    let first = arguments.iter().skip(1).position(|word| word != "--json").map_or(0, |position| position + 1);
+    let is_option = |word: &OsString| word.as_encoded_bytes().starts_with(b"--") && word != "--help";
+    if arguments.get(first).is_some_and(|word| word == "inbox") && arguments.get(first + 1).is_none_or(is_option) {
+        arguments.insert(first + 1, "list".into());
+    }
     let words = arguments.iter().skip(1).map(|word| word.to_string_lossy()).filter(|word| word != "--json");
     let words: Vec<_> = words.take(3).map(|word| flags::kebab(&word)).collect();
     let shortcut = SHORTCUTS.iter().find(|(word, _)| words.first().is_some_and(|first| first == word));
     let chosen = shortcut
         .and_then(|(_, name)| commands::find(name))
-        .or(CATALOG.iter().find(|entry| words.starts_with(&words_of(entry))));
+        .or(CATALOG.iter().rfind(|entry| words.starts_with(&words_of(entry))));
     let arguments = chosen.map(|entry| flags::attach_booleans(entry.shape(), &arguments)).unwrap_or(arguments);
     (tree(|entry| chosen.is_none_or(|chosen| chosen.spec.name == entry.spec.name)).get_matches_from(arguments), chosen)
 }
@@ -122,10 +142,15 @@ pub fn dispatch(matches: &ArgMatches, chosen: Option<&'static Entry>) -> Result<
     if verb == graph::VERB {
         return runtime.block_on(graph::run(graph::Options::from_arg_matches(given)?, as_json));
     }
+    if verb == tail::VERB {
+        return runtime.block_on(tail::run(given, as_json));
+    }
     match Own::from_arg_matches(matches) {
         Ok(Own::Serve(options)) => Builder::new_multi_thread().enable_all().build()?.block_on(server::serve(options)),
         Ok(Own::Login(options)) => runtime.block_on(login::run(options, as_json)),
         Ok(Own::Admin(action)) => runtime.block_on(admin::run(action, as_json)),
+        Ok(Own::Export) => runtime.block_on(transfer::export::run()),
+        Ok(Own::Import { file }) => runtime.block_on(transfer::import::run(&file, as_json)),
         Ok(Own::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut tree(|_| true), "chorus", &mut script);

@@ -131,12 +131,18 @@ impl Client {
         Err(if is_passing { Failure::Unsure(error) } else { Failure::Final(error) })
     }
 
-    pub async fn only_ring(&self) -> Result<String> {
+    /// The caller's one ring or role. `option` is how to name another.
+    pub async fn only(&self, what: &str, option: &str) -> Result<String> {
         let identity = self.call("identity.whoami", json!({})).await?;
-        match &Vec::<String>::deserialize(&identity["rings"])?[..] {
+        match &Vec::<String>::deserialize(&identity[format!("{what}s")])?[..] {
             [only] => Ok(only.clone()),
-            [] => bail!("you are in no ring, so name one with --ring"),
-            several => bail!("you are in several rings ({}), so name one with --ring", several.join(", ")),
+            [] => bail!("you have no {what}, so name one with {option}"),
+            several => bail!("you have several {what}s ({}), so name one with {option}", several.join(", ")),
         }
     }
+}
+
+/// Whether a failed call was anything but the server's considered refusal.
+pub fn may_pass(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<Refusal>().is_none_or(|refusal| refusal.0["code"] == "STORE_BUSY")
 }

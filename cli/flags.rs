@@ -35,6 +35,9 @@ pub fn for_field(field: &Field, note: &str) -> Vec<Arg> {
     if field.name.contains('_') {
         option = option.alias(&field.name);
     }
+    if field.name == "signal_type" {
+        option = option.visible_alias("type");
+    }
     let option = match &field.shape {
         Shape::Boolean => {
             let values = PossibleValuesParser::new(["true", "false"]);
@@ -50,6 +53,7 @@ pub fn for_field(field: &Field, note: &str) -> Vec<Arg> {
             option.value_name("DURATION").alias(kebab(field.name.trim_end_matches("_seconds")))
         }
         Shape::Integer { .. } => option.value_name("N").allow_negative_numbers(true),
+        Shape::Fraction => option.value_name("0..1"),
         Shape::Choice(words) => option.value_parser(PossibleValuesParser::new(words)).value_name("WORD"),
         Shape::List { .. } => option.action(ArgAction::Append).value_name("A,B"),
         Shape::Time => option.value_name("TIME|DURATION"),
@@ -113,6 +117,13 @@ pub fn convert(field: &Field, text: &str) -> Result<Value> {
                 .ok_or_else(|| anyhow!(problem("a time such as 2030-01-31T09:00:00Z, or a wait such as 2h")))?;
             SystemClock.now().plus_seconds(wait).to_string().into()
         }
+        // People write `.9`, which is not JSON.
+        Shape::Fraction => text
+            .parse::<f64>()
+            .ok()
+            .filter(|it| it.is_finite())
+            .with_context(|| problem("a number from 0 to 1"))?
+            .into(),
         _ => text.into(),
     })
 }

@@ -35,7 +35,7 @@ pub async fn run(options: Options, as_json: bool) -> Result<()> {
     let drawing = match (options.task_id, options.ring) {
         (Some(id), _) => client.call("tasks.graph.get", json!({"task_id": id, "whole": true})).await?["drawing"].take(),
         (None, Some(ring)) => client.call("rings.graph", json!({"name": ring})).await?,
-        (None, None) => client.call("rings.graph", json!({"name": client.only_ring().await?})).await?,
+        (None, None) => client.call("rings.graph", json!({"name": client.only("ring", "--ring").await?})).await?,
     };
     render::print(&if as_json { render::json(&drawing) } else { options.format.draw(&drawing) })
 }

@@ -12,6 +12,8 @@ mod profile;
 mod render;
 pub mod server;
 pub mod sqlite;
+mod tail;
+mod transfer;
 mod verbs;
 
 use std::{io::ErrorKind, process::ExitCode};

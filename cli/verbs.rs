@@ -8,10 +8,11 @@ use serde_json::{Map, Value};
 use crate::{client::Client, flags, plan_file, render};
 
 const PLAN_FILE: &str = "file";
+const FROM_ROLE: &str = "from_role";
 const SUBJECT: &str = "subject";
 
 fn takes_plan_file(entry: &Entry) -> bool {
-    entry.spec.name == "plans.apply"
+    ["plans.apply", "admin.import_legacy"].contains(&entry.spec.name)
 }
 
 fn is_in_path(entry: &Entry, field: &Field) -> bool {
@@ -21,7 +22,7 @@ fn is_in_path(entry: &Entry, field: &Field) -> bool {
 /// The field that names a ring, if leaving it out should mean the caller's only one.
 fn defaults_to_own_ring(entry: &Entry, field: &Field) -> bool {
     match field.name.as_str() {
-        "ring" => true,
+        "ring" => !entry.spec.name.starts_with("signals."),
         "name" => entry.spec.path.starts_with("/rings/{name}") && !entry.writes(),
         _ => false,
     }
@@ -30,7 +31,9 @@ fn defaults_to_own_ring(entry: &Entry, field: &Field) -> bool {
 /// The required text that may also be given without its flag, as in `chorus tasks create "Fix it"`.
 fn subject(entry: &Entry) -> Option<&'static Field> {
     let is_subject = |field: &&Field| {
-        field.required && !is_in_path(entry, field) && ["title", "name", "text"].contains(&field.name.as_str())
+        field.required
+            && !is_in_path(entry, field)
+            && ["title", "name", "text", "content", "question", "signal_id"].contains(&field.name.as_str())
     };
     entry.shape().fields().iter().find(is_subject).filter(|_| !takes_plan_file(entry))
 }
@@ -60,9 +63,10 @@ pub fn command(entry: &Entry, words: &[String]) -> Command {
                 command = command
                     .arg(Arg::new("ring").long("ring").conflicts_with(&field.name).help("The same, as an option"));
             }
-        } else if !(takes_plan_file(entry) && field.name == "tasks") {
+        } else if !(takes_plan_file(entry) && ["tasks", "signals"].contains(&&*field.name)) {
             let note = match field.name.as_str() {
                 TRANSITION_ID => " Default: a new one.",
+                FROM_ROLE => " Default: your only role.",
                 _ if is_own_ring => " Default: your only ring.",
                 _ if field.required && !takes_plan_file(entry) => " Required.",
                 _ => "",
@@ -71,13 +75,13 @@ pub fn command(entry: &Entry, words: &[String]) -> Command {
         }
     }
     if let Some(field) = subject(entry) {
-        let about = format!("The same as --{}", field.name);
+        let about = format!("The same as --{}", flags::kebab(&field.name));
         command = command
             .arg(Arg::new(SUBJECT).value_name(field.name.to_uppercase()).conflicts_with(&field.name).help(about));
     }
     if takes_plan_file(entry) {
         command = command.arg(
-            Arg::new(PLAN_FILE).value_name("FILE").required(true).help("A YAML or JSON plan, or - for standard input"),
+            Arg::new(PLAN_FILE).value_name("FILE").required(true).help("A YAML or JSON file, or - for standard input"),
         );
     }
     command
@@ -101,9 +105,13 @@ pub async fn run(entry: &Entry, given: &ArgMatches, as_json: bool) -> Result<()>
     if let Some(field) = ring_field.filter(|field| input.get(&field.name).is_none_or(Value::is_null) && !is_narrowed) {
         let ring = match flags::text(given, "ring") {
             Some(ring) => ring.to_owned(),
-            None => client.only_ring().await?,
+            None => client.only("ring", "--ring").await?,
         };
         input.insert(field.name.clone(), ring.into());
+    }
+
+    if entry.shape().field(FROM_ROLE).is_some() && !input.contains_key(FROM_ROLE) {
+        input.insert(FROM_ROLE.into(), client.only("role", "--from-role").await?.into());
     }
 
     let result = client.call(entry.spec.name, input.clone().into()).await?;

@@ -176,7 +176,8 @@ Resources:
     Properties:
       PolicyDocument:
         Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sqs:SendMessage", Resource: !GetAtt WebhookQueue.Arn}]
+        # AWS counts a batch as sqs:SendMessage; MiniStack gives it a name of its own.
+        Statement: [{Effect: Allow, Action: "sqs:SendMessage*", Resource: !GetAtt WebhookQueue.Arn}]
 
   PublicRole:
     Type: AWS::IAM::Role
@@ -199,6 +200,24 @@ Resources:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
       ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy]
+  # Only export and import read the whole table.
+  TransferRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref LogPolicy, !Ref ReadPolicy, !Ref WritePolicy]
+      Policies:
+        - PolicyName: scan
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: "dynamodb:Scan"
+                Resource: !Sub
+                  - "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}"
+                  - Name: !If [UsesOwnTable, !Ref Table, !Ref RestoredTable]
   ReaperRole:
     Type: AWS::IAM::Role
     Properties:
@@ -290,7 +309,7 @@ Resources:
       DestinationConfig: {OnFailure: {Destination: !GetAtt DeadLetterQueue.Arn}}
       FilterCriteria:
         Filters:
-          - Pattern: '{"eventName": ["INSERT"], "dynamodb": {"Keys": {"sk": {"S": [{"prefix": "event#"}]}}}}'
+          - Pattern: '{"eventName": ["INSERT"], "dynamodb": {"Keys": {"sk": {"S": [{"prefix": "event#"}, {"prefix": "signal#"}]}}}}'
   DispatcherFunction:
     Type: AWS::Serverless::Function
     Properties:
@@ -1041,6 +1060,276 @@ Resources:
       {FunctionName: !Ref PlansApplyFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
+  TasksAskFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.ask, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.ask}}}
+  TasksAskIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksAskFunction.Arn}
+  TasksAskRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /tasks/{task_id}/ask", Target: !Sub "integrations/${TasksAskIntegration}"}
+  TasksAskPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksAskFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  SignalsEmitFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: signals.emit, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: signals.emit}}}
+  SignalsEmitIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt SignalsEmitFunction.Arn}
+  SignalsEmitRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /emit", Target: !Sub "integrations/${SignalsEmitIntegration}"}
+  SignalsEmitPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref SignalsEmitFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  SignalsBatchEmitFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: signals.batch_emit, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: signals.batch_emit}}}
+  SignalsBatchEmitIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt SignalsBatchEmitFunction.Arn}
+  SignalsBatchEmitRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /signals/batch", Target: !Sub "integrations/${SignalsBatchEmitIntegration}"}
+  SignalsBatchEmitPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref SignalsBatchEmitFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  SignalsGetFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: signals.get, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: signals.get}}}
+  SignalsGetIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt SignalsGetFunction.Arn}
+  SignalsGetRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /signals/{signal_id}", Target: !Sub "integrations/${SignalsGetIntegration}"}
+  SignalsGetPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref SignalsGetFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  SignalsListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: signals.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: signals.list}}}
+  SignalsListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt SignalsListFunction.Arn}
+  SignalsListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /signals/list", Target: !Sub "integrations/${SignalsListIntegration}"}
+  SignalsListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref SignalsListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  SignalsThreadFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: signals.thread, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: signals.thread}}}
+  SignalsThreadIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt SignalsThreadFunction.Arn}
+  SignalsThreadRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /thread/{signal_id}", Target: !Sub "integrations/${SignalsThreadIntegration}"}
+  SignalsThreadPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref SignalsThreadFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  SignalsPollFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: signals.poll, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: signals.poll}}}
+  SignalsPollIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt SignalsPollFunction.Arn}
+  SignalsPollRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /signals/poll", Target: !Sub "integrations/${SignalsPollIntegration}"}
+  SignalsPollPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref SignalsPollFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  SignalsAckFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: signals.ack, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: signals.ack}}}
+  SignalsAckIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt SignalsAckFunction.Arn}
+  SignalsAckRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /ack", Target: !Sub "integrations/${SignalsAckIntegration}"}
+  SignalsAckPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref SignalsAckFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  SignalsClaimFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: signals.claim, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: signals.claim}}}
+  SignalsClaimIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt SignalsClaimFunction.Arn}
+  SignalsClaimRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /claim", Target: !Sub "integrations/${SignalsClaimIntegration}"}
+  SignalsClaimPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref SignalsClaimFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  SignalsExtendClaimFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: signals.extend_claim, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: signals.extend_claim}}}
+  SignalsExtendClaimIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt SignalsExtendClaimFunction.Arn}
+  SignalsExtendClaimRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /claim/extend", Target: !Sub "integrations/${SignalsExtendClaimIntegration}"}
+  SignalsExtendClaimPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref SignalsExtendClaimFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  SignalsCancelFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: signals.cancel, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: signals.cancel}}}
+  SignalsCancelIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt SignalsCancelFunction.Arn}
+  SignalsCancelRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /claim/cancel", Target: !Sub "integrations/${SignalsCancelIntegration}"}
+  SignalsCancelPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref SignalsCancelFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  WorkflowCreateHandoffFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: workflow.create_handoff, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: workflow.create_handoff}}}
+  WorkflowCreateHandoffIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt WorkflowCreateHandoffFunction.Arn}
+  WorkflowCreateHandoffRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /handoffs", Target: !Sub "integrations/${WorkflowCreateHandoffIntegration}"}
+  WorkflowCreateHandoffPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref WorkflowCreateHandoffFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  ApprovalsDecideFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: approvals.decide, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: approvals.decide}}}
+  ApprovalsDecideIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt ApprovalsDecideFunction.Arn}
+  ApprovalsDecideRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /approvals/{signal_id}", Target: !Sub "integrations/${ApprovalsDecideIntegration}"}
+  ApprovalsDecidePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref ApprovalsDecideFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  InboxListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: inbox.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: inbox.list}}}
+  InboxListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt InboxListFunction.Arn}
+  InboxListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /inbox", Target: !Sub "integrations/${InboxListIntegration}"}
+  InboxListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref InboxListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  InboxAcknowledgeFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: inbox.acknowledge, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: inbox.acknowledge}}}
+  InboxAcknowledgeIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt InboxAcknowledgeFunction.Arn}
+  InboxAcknowledgeRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /inbox/acknowledge", Target: !Sub "integrations/${InboxAcknowledgeIntegration}"}
+  InboxAcknowledgePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref InboxAcknowledgeFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  InboxResolveFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: inbox.resolve, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: inbox.resolve}}}
+  InboxResolveIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt InboxResolveFunction.Arn}
+  InboxResolveRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /inbox/resolve", Target: !Sub "integrations/${InboxResolveIntegration}"}
+  InboxResolvePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref InboxResolveFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  InboxSnoozeFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: inbox.snooze, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: inbox.snooze}}}
+  InboxSnoozeIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt InboxSnoozeFunction.Arn}
+  InboxSnoozeRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /inbox/snooze", Target: !Sub "integrations/${InboxSnoozeIntegration}"}
+  InboxSnoozePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref InboxSnoozeFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  InboxUnsnoozeFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: inbox.unsnooze, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: inbox.unsnooze}}}
+  InboxUnsnoozeIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt InboxUnsnoozeFunction.Arn}
+  InboxUnsnoozeRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /inbox/unsnooze", Target: !Sub "integrations/${InboxUnsnoozeIntegration}"}
+  InboxUnsnoozePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref InboxUnsnoozeFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
   WebhooksCreateFunction:
     Type: AWS::Serverless::Function
     Properties: {Description: webhooks.create, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: webhooks.create}}}
@@ -1341,9 +1630,54 @@ Resources:
       {FunctionName: !Ref RolesListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
+  AdminExportFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: admin.export, Role: !GetAtt TransferRole.Arn, Environment: {Variables: {CHORUS_COMMAND: admin.export}}}
+  AdminExportIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt AdminExportFunction.Arn}
+  AdminExportRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /admin/export", Target: !Sub "integrations/${AdminExportIntegration}"}
+  AdminExportPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref AdminExportFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  AdminImportFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: admin.import, Role: !GetAtt TransferRole.Arn, Environment: {Variables: {CHORUS_COMMAND: admin.import}}}
+  AdminImportIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt AdminImportFunction.Arn}
+  AdminImportRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /admin/import", Target: !Sub "integrations/${AdminImportIntegration}"}
+  AdminImportPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref AdminImportFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  AdminImportLegacyFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: admin.import_legacy, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: admin.import_legacy}}}
+  AdminImportLegacyIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt AdminImportLegacyFunction.Arn}
+  AdminImportLegacyRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /admin/import-legacy", Target: !Sub "integrations/${AdminImportLegacyIntegration}"}
+  AdminImportLegacyPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref AdminImportLegacyFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
   RpcFunction:
     Type: AWS::Serverless::Function
-    Properties: {Description: rpc, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: rpc}}}
+    Properties: {Description: rpc, Role: !GetAtt TransferRole.Arn, Environment: {Variables: {CHORUS_COMMAND: rpc}}}
   RpcIntegration:
     Type: AWS::ApiGatewayV2::Integration
     Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RpcFunction.Arn}
@@ -1354,6 +1688,21 @@ Resources:
     Type: AWS::Lambda::Permission
     Properties:
       {FunctionName: !Ref RpcFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  StreamFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: stream, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: stream}}}
+  StreamIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt StreamFunction.Arn}
+  StreamRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /signals/stream", Target: !Sub "integrations/${StreamIntegration}"}
+  StreamPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref StreamFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
   PublicFunction:

@@ -4,6 +4,7 @@
 mod cycles;
 mod graph;
 mod program;
+mod signals;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 mod webhooks;
@@ -21,6 +22,8 @@ async fn main() {
         ("graph", Box::pin(graph::embedded())),
         ("largest-plan", Box::pin(graph::largest_plan_on_dynamodb())),
         ("webhooks", Box::pin(webhooks::run())),
+        ("inbox", Box::pin(signals::inbox())),
+        ("stream", Box::pin(signals::stream())),
         ("cli", Box::pin(program::run())),
     ];
     for (name, benchmark) in benchmarks {
@@ -41,5 +44,5 @@ fn percentile(times: &mut [Duration], percent: usize) -> f64 {
 }
 
 fn report_median(what: &str, mut times: Vec<Duration>) {
-    report(what, format!("{:.1} ms, median of {}", percentile(&mut times, 50), times.len()));
+    report(what, format!("{:.2} ms, median of {}", percentile(&mut times, 50), times.len()));
 }

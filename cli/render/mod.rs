@@ -16,7 +16,8 @@ use anyhow::Result;
 use chorus_core::commands::Entry;
 pub use drawing::Format;
 use serde_json::{Map, Value};
-pub use text::{block, cell, json};
+pub use summary::signal_line;
+pub use text::{block, cell, json, json_line};
 
 #[derive(Debug)]
 pub struct OutputError(pub io::Error);
@@ -39,6 +40,7 @@ pub fn result(entry: &Entry, input: &Map<String, Value>, result: &Value) -> Stri
         "rings.graph" => Format::Tree.draw(result),
         "tasks.explain" => status::explanation(result),
         "plans.apply" => tables::plan(input, result),
+        "admin.import_legacy" => tables::legacy_import(result),
         _ if result["has_more"].is_boolean() => tables::page(result),
         _ if entry.writes() => summary::of_change(result),
         _ => outline::of(result),

@@ -8,8 +8,12 @@ use super::{
     text::{age, cell, shortened},
 };
 
-const NEEDING_A_PERSON: [(&str, &str); 3] =
-    [("holds", "Held"), ("submitted", "Waiting for checks or review"), ("unstaffed", "No one can take these")];
+const NEEDING_A_PERSON: [(&str, &str); 4] = [
+    ("questions", "Questions"),
+    ("holds", "Held"),
+    ("submitted", "Waiting for checks or review"),
+    ("unstaffed", "No one can take these"),
+];
 const SHOWN_IN_BRIEF: usize = 10;
 
 pub fn ring(status: &Value) -> String {

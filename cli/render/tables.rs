@@ -18,6 +18,8 @@ const COLUMNS: &[(&str, &[&str])] = &[
     ("webhooks", &["id", "url", "enabled", "rings", "kinds"]),
     ("checkouts", &["id", "kind", "state", "host", "path"]),
     ("events", &["at", "kind", "task_id", "from_state", "to_state", "actor", "reason"]),
+    ("signals", &["id", "receipt_state", "signal_type", "urgency", "from_identity", "content"]),
+    ("signals", &["id", "delivery_state", "signal_type", "urgency", "from_identity", "content"]),
     ("identities", &["name", "type", "is_admin", "rings", "roles", "capabilities"]),
     ("keys", &["id", "identity", "created_at", "revoked_at"]),
     ("rings", &["name", "paused", "done_when"]),
@@ -78,4 +80,18 @@ pub fn plan(input: &Map<String, Value>, result: &Value) -> String {
     let count = |field, noun| format!("{} {noun}{}", cell(&result[field]), if result[field] == 1 { "" } else { "s" });
     let verb = if is_dry { "Would create" } else { "Created" };
     format!("{table}\n\n{verb} {} with {}.", count("created", "task"), count("edges", "edge"))
+}
+
+pub fn legacy_import(result: &Value) -> String {
+    let verb = if result["dry_run"] == true { "Would import" } else { "Imported" };
+    let [tasks, edges, signals] = ["created", "edges", "signals_created"].map(|field| cell(&result[field]));
+    let rows = items(&result["quarantined"])
+        .iter()
+        .map(|row| ["task_id", "entry", "reason"].map(|field| cell(&row[field])).to_vec());
+    let table = if rows.len() == 0 {
+        String::new()
+    } else {
+        aligned([["TASK", "QUARANTINED", "REASON"].map(String::from).to_vec()].into_iter().chain(rows)) + "\n\n"
+    };
+    format!("{table}{verb} tasks: {tasks}, edges: {edges}, signals: {signals}.")
 }

@@ -35,7 +35,15 @@ pub fn cell(value: &Value) -> String {
 
 /// The same JSON, with escapes for the controls that JSON itself lets through.
 pub fn json(value: &Value) -> String {
-    escaped(&format!("{value:#}"), &['\n'], |character| format!("\\u{:04x}", u32::from(character)))
+    escaped(&format!("{value:#}"), &['\n'], json_escape)
+}
+
+pub fn json_line(value: &Value) -> String {
+    escaped(&value.to_string(), &[], json_escape)
+}
+
+fn json_escape(character: char) -> String {
+    format!("\\u{:04x}", u32::from(character))
 }
 
 pub fn shortened(text: String, most: usize) -> String {

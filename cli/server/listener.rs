@@ -1,13 +1,22 @@
 //! The socket side of the local server: reading requests within bounds, and stopping cleanly.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use futures_util::StreamExt;
+use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use bytes::Bytes;
-use chorus_core::{domain::limits::BULK_REQUEST_BYTES, engine::Engine, transport::Service};
+use chorus_core::{
+    domain::limits::BULK_REQUEST_BYTES,
+    engine::Engine,
+    transport::{Body, Service},
+};
 use http::{Request, Response};
-use http_body_util::{BodyExt, Full};
-use hyper::{body::Incoming, server::conn::http1, service::service_fn};
+use http_body_util::{BodyExt, Full, StreamBody, combinators::UnsyncBoxBody};
+use hyper::{
+    body::{Frame, Incoming},
+    server::conn::http1,
+    service::service_fn,
+};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     server::graceful::GracefulShutdown,
@@ -54,10 +63,13 @@ async fn answer(
     service: Arc<Service>,
     request: Request<Incoming>,
     request_id: String,
-) -> Result<Response<Full<Bytes>>> {
+) -> Result<Response<UnsyncBoxBody<Bytes, Infallible>>> {
     let (head, body) = request.into_parts();
     let body = timeout(READ_TIME, read(body)).await??;
-    Ok(service.handle(&Request::from_parts(head, body), &request_id).await.map(Full::new))
+    Ok(service.handle(&Request::from_parts(head, body), &request_id).await.map(|body| match body {
+        Body::Whole(bytes) => Full::new(bytes).boxed_unsync(),
+        Body::Stream(chunks) => StreamBody::new(chunks.map(|chunk| Ok(Frame::data(chunk)))).boxed_unsync(),
+    }))
 }
 
 /// Keeps just enough of an oversized body for the service to see that it is.

@@ -17,7 +17,7 @@ use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use chorus_core::{
     domain::Time,
-    store::{Commit, Hint, Index, Key, Range, Row, Table, TableError, TableResult, Timing, Transaction},
+    store::{Commit, Hint, Index, Key, Range, Row, ScanPage, Table, TableError, TableResult, Timing, Transaction},
 };
 use parking_lot::Mutex;
 use rusqlite::Connection;
@@ -74,7 +74,7 @@ fn create_private(path: &Path) -> Result<File> {
 #[async_trait]
 impl Table for SqliteTable {
     fn timing(&self) -> Timing {
-        Timing { index_lag: Duration::from_secs(30) }
+        Timing { index_lag: Duration::from_secs(30), pause_delay: Duration::ZERO }
     }
 
     async fn get(&self, keys: &[Key]) -> TableResult<Vec<Row>> {
@@ -91,6 +91,10 @@ impl Table for SqliteTable {
 
     async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<Hint>> {
         self.read(|connection| reads::seek(connection, index, range))
+    }
+
+    async fn scan(&self, after: Option<&Key>) -> TableResult<ScanPage> {
+        self.read(|connection| reads::scan(connection, after))
     }
 
     async fn commit(&self, transaction: Transaction) -> TableResult<Commit> {

@@ -2,7 +2,7 @@
 
 use chorus_core::{
     domain::Time,
-    store::{Hint, Index, Key, Range, Row},
+    store::{Hint, Index, Key, Placement, Range, Row, ScanPage},
 };
 use rusqlite::{Connection, OptionalExtension, Result};
 
@@ -48,6 +48,38 @@ fn walk<T>(
         "SELECT {prefix}sort, {columns} FROM items WHERE {prefix}part = ? AND {prefix}sort BETWEEN ? AND ? ORDER BY {prefix}sort {direction}"
     ))?;
     select.query_map((&range.partition, &range.from, &range.to), item)?.take(range.limit).collect()
+}
+
+pub fn scan(connection: &Connection, after: Option<&Key>) -> Result<ScanPage> {
+    const PAGE_BYTES: usize = 1 << 20;
+    let mut select = connection.prepare_cached(
+        "SELECT part, sort, version, data, feed_part, feed_sort, status_part, status_sort, work_part, work_sort, expires_at
+         FROM items WHERE (part, sort) > (?, ?) ORDER BY part, sort",
+    )?;
+    let mut found = select.query(after.map_or(("", ""), |key| (&key.partition, &key.sort)))?;
+    let (mut page, mut bytes) = (Vec::new(), 0);
+    while let Some(found) = found.next()? {
+        let place = |column| {
+            Ok::<_, rusqlite::Error>(
+                Option::zip(found.get(column)?, found.get(column + 1)?)
+                    .map(|(partition, sort)| Key { partition, sort }),
+            )
+        };
+        let row = Row {
+            key: Key { partition: found.get(0)?, sort: found.get(1)? },
+            version: found.get(2)?,
+            data: found.get(3)?,
+        };
+        let expires_at = found.get::<_, Option<_>>(10)?.map(Time::from_millis);
+        // Keys and index entries, roughly.
+        bytes += row.data.len() + 256;
+        let next = (bytes > PAGE_BYTES).then(|| row.key.clone());
+        page.push((row, Placement { feed: place(4)?, status: place(6)?, work: place(8)?, expires_at }));
+        if next.is_some() {
+            return Ok((page, next));
+        }
+    }
+    Ok((page, None))
 }
 
 pub fn has_expired_rows(connection: &Connection, now: Time) -> Result<bool> {

@@ -19,7 +19,9 @@ pub async fn sample_input(world: &World, entry: &Entry) -> Value {
     let (ann, name) = (&world.ann, entry.spec.name);
     let claim = ann.start(json!({"blocked_by": [{"external": {"system": "ci", "id": "1", "state": "done"}}]})).await;
     let mut input = json!({});
-    for field in entry.shape().fields().iter().filter(|field| field.required || field.name == "ring") {
+    for field in entry.shape().fields().iter().filter(|field| {
+        field.required || field.name == "ring" || (field.name == "task_id" && name.starts_with("workflow"))
+    }) {
         input[&field.name] = match (field.name.as_str(), &field.shape) {
             ("transition_id", _) => continue,
             ("task_id", _) => claim.task.clone(),
@@ -30,6 +32,10 @@ pub async fn sample_input(world: &World, entry: &Entry) -> Value {
             ("dependency_id", _) => ann.on("tasks.graph.get", &claim.task).await["dependencies"][0]["id"].take(),
             ("name", _) if name == "identities.update" => json!(world.bob.name),
             ("ring" | "name", _) => json!(world.ring),
+            ("signal_id", _) => crate::signals::emit(ann, json!({"to_ring": world.ring})).await,
+            ("from_role", _) => json!("agent"),
+            (_, Shape::Time) => json!("2999-01-01T00:00:00Z"),
+            ("step", _) => json!("finish"),
             ("tasks", _) => json!([{"key": "a", "title": "A"}]),
             (_, Shape::Choice(words)) => json!(words[0]),
             _ => json!("text"),
@@ -58,7 +64,7 @@ async fn every_command_needs_a_key_and_admin_commands_an_admin(World { ann, .. }
 async fn another_rings_member_finds_nothing(world: &World) {
     let eve = world.outsider().await;
     let is_about_a_ring = |entry: &&Entry| {
-        let names_one = ["ring", "task_id", "run_id", "delivery_id", "checkout_id"]
+        let names_one = ["ring", "task_id", "run_id", "delivery_id", "checkout_id", "signal_id"]
             .iter()
             .any(|field| entry.shape().field(field).is_some());
         !entry.spec.admin_only && (names_one || entry.spec.path.starts_with("/rings/"))

@@ -87,7 +87,7 @@ async fn no_odd_value_in_any_field_is_a_server_error(world: &World) {
         json!({"a": {}}),
     ];
     world.admin.ok("rings.create", json!({"name": "task"})).await;
-    for entry in chorus_core::commands::CATALOG {
+    for entry in chorus_core::commands::CATALOG.iter().filter(|entry| entry.spec.preset().is_none()) {
         let sample = crate::access::sample_input(world, entry).await;
         for (field, value) in
             entry.shape().fields().iter().flat_map(|field| odd.iter().map(move |value| (&field.name, value)))

@@ -7,6 +7,7 @@
 mod harness;
 
 mod access;
+mod approvals;
 mod checkouts;
 mod claims;
 mod crashes;
@@ -16,14 +17,19 @@ mod graph;
 mod graph_limits;
 mod graph_model;
 mod idempotency;
+mod inbox;
 mod input;
 mod leases;
+mod legacy;
 mod plans;
 mod retention;
 mod reviews;
+mod signals;
 mod status;
+mod stream;
 mod table;
 mod tasks;
+mod transfer;
 mod webhook_faults;
 mod webhooks;
 mod wire;
@@ -34,6 +40,7 @@ use libtest_mimic::{Arguments, Trial};
 fn main() {
     let suites = [
         access::CASES,
+        approvals::CASES,
         checkouts::CASES,
         claims::CASES,
         crashes::CASES,
@@ -43,14 +50,19 @@ fn main() {
         graph_limits::CASES,
         graph_model::CASES,
         idempotency::CASES,
+        inbox::CASES,
         input::CASES,
         leases::CASES,
+        legacy::CASES,
         plans::CASES,
         retention::CASES,
         reviews::CASES,
+        signals::CASES,
         status::CASES,
+        stream::CASES,
         table::CASES,
         tasks::CASES,
+        transfer::CASES,
         webhook_faults::CASES,
         webhooks::CASES,
         wire::CASES,

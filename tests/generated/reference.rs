@@ -13,6 +13,7 @@ fn type_of(shape: &Shape) -> String {
         Shape::Choice(words) => format!("`{}`", words.join("`, `")),
         Shape::Integer { min, max } if *min >= 0 && *max < i32::MAX.into() => format!("{min} to {max}"),
         Shape::Integer { .. } => "integer".into(),
+        Shape::Fraction => "0 to 1".into(),
         Shape::Boolean => "boolean".into(),
         Shape::Json => "object".into(),
         Shape::List { item, .. } => format!("list of {}", type_of(item)),
@@ -25,6 +26,9 @@ fn type_of(shape: &Shape) -> String {
 
 fn section(entry: &Entry) -> String {
     let spec = &entry.spec;
+    if let Some((_, field, value)) = spec.preset() {
+        return format!("\n`{}` is the same, with `{field}` set to `{value}`.\n", spec.name);
+    }
     let notes = [(spec.admin_only, " Admins only."), (spec.needs_transition_id, " Needs a `transition_id`.")];
     let notes: String = notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect();
     let is_listed = |field: &&Field| {

@@ -5,8 +5,10 @@ mod client;
 mod durability;
 mod plans;
 mod server;
+mod signals;
 #[path = "../support/mod.rs"]
 mod support;
+mod transfer;
 mod verbs;
 mod webhooks;
 

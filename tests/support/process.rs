@@ -88,8 +88,12 @@ impl Home {
     }
 
     pub fn serve(&self, options: &str) -> Server {
+        self.serve_on("127.0.0.1:0", options)
+    }
+
+    pub fn serve_on(&self, address: &str, options: &str) -> Server {
         let mut process =
-            self.command(&format!("serve --listen 127.0.0.1:0 {options}")).stdout(Stdio::piped()).spawn().unwrap();
+            self.command(&format!("serve --listen {address} {options}")).stdout(Stdio::piped()).spawn().unwrap();
         let greeting = BufReader::new(process.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
         Server { url: greeting.rsplit(' ').next().unwrap().to_owned(), process }
     }

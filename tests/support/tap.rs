@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use chorus_core::{
     domain::Time,
-    store::{Commit, Hint, Index, Key, Range, Row, Table, TableError, TableResult, Timing, Transaction},
+    store::{Commit, Hint, Index, Key, Range, Row, ScanPage, Table, TableError, TableResult, Timing, Transaction},
 };
 use parking_lot::Mutex;
 
@@ -88,6 +88,10 @@ impl Table for Tap {
 
     async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<Hint>> {
         self.tapped(self.table.seek(index, range), Vec::len).await
+    }
+
+    async fn scan(&self, after: Option<&Key>) -> TableResult<ScanPage> {
+        self.tapped(self.table.scan(after), |(rows, _)| rows.len()).await
     }
 
     async fn commit(&self, transaction: Transaction) -> TableResult<Commit> {

@@ -7,13 +7,19 @@ use serde_json::json;
 
 use super::{Message, Queue, sender::Sender};
 use crate::{
-    domain::{ReceiverAnswer, Result, Webhook, WebhookDelivery, WebhookFilter, WebhookStatus, to_json},
+    domain::{
+        ReceiverAnswer, Result, Signal, SignalId, SignalView, Webhook, WebhookDelivery, WebhookFilter, WebhookStatus,
+        to_json,
+    },
     engine::{Attempt, Engine, Step, Tx},
     store::{Row, keys},
 };
 
 /// An error means that the store failed, and the message should come again. A receiver's failure is not one.
 pub async fn dispatch(engine: &Engine, sender: &Sender, queue: &dyn Queue, message: &Message) -> Result<()> {
+    if engine.is_paused().await? {
+        return Ok(());
+    }
     let keys = [keys::webhook(&message.webhook), keys::webhook_delivery(&message.delivery)];
     let rows = engine.store.rows(keys.to_vec()).await?;
     let webhook: Option<Webhook> = rows.get(&keys[0]).map(Row::decode).transpose()?;
@@ -25,7 +31,17 @@ pub async fn dispatch(engine: &Engine, sender: &Sender, queue: &dyn Queue, messa
 
     let mut answer = None;
     if webhook.filter.enabled {
-        let body = to_json(&json!({"type": sent.notice.kind, "timestamp": sent.notice.at, "data": sent.notice.data}));
+        let data = match &sent.notice.data {
+            Some(event) => event.clone(),
+            None => json!(
+                engine
+                    .store
+                    .get::<Signal>(keys::signal(&SignalId::from_text(&sent.notice.id)))
+                    .await?
+                    .map(SignalView::from)
+            ),
+        };
+        let body = to_json(&json!({"type": sent.notice.kind, "timestamp": sent.notice.at, "data": data}));
         let (status, text) = sender.post(&webhook, &sent.id, body, now).await;
         answer = Some(ReceiverAnswer { status, text, at: engine.now() });
     }

@@ -1,6 +1,6 @@
-//! Takes back expired leases, offers tasks whose delay is over, and finishes jobs that a crash left.
+//! Takes back expired leases, offers tasks whose delay is over, ages signals, and finishes jobs that a crash left.
 //!
-//! Commands do all three when they come upon them, so a late reaper costs only promptness.
+//! Commands do these when they come upon them, so a late reaper costs only promptness.
 //! One task or ring that fails doesn't stop the rest.
 
 use std::time::Duration;
@@ -10,9 +10,9 @@ use serde::Serialize;
 use tokio::time::Instant;
 
 use crate::{
-    domain::{Name, Result, Ring},
+    domain::{Name, Result, Ring, SignalId},
     engine::Engine,
-    store::{Hint, Index, Range, keys, ranges},
+    store::{Hint, Index, Range, keys, mail::LOGS, ranges},
 };
 
 const PAGE: usize = 200;
@@ -30,10 +30,14 @@ pub struct Reaped {
 enum Chore {
     Task,
     Job,
+    Signal,
 }
 
 /// One pass over every ring. It starts nothing new once `allowance` is spent.
 pub async fn reap(engine: &Engine, allowance: Duration) -> Result<Reaped> {
+    if engine.is_paused().await? {
+        return Ok(Reaped::default());
+    }
     let until = Instant::now() + allowance;
     let rings: Vec<Ring> = engine.store.query(&ranges::rings()).await?;
     let chores = |ring: &Name| {
@@ -42,6 +46,7 @@ pub async fn reap(engine: &Engine, allowance: Duration) -> Result<Reaped> {
     let passes: Vec<_> = rings
         .iter()
         .flat_map(|ring| chores(&ring.name))
+        .chain((0..LOGS).map(|log| (ranges::due_signals(log), Chore::Signal)))
         .map(|(range, chore)| work_off(engine, range, chore, until))
         .collect();
     let reaped = stream::iter(passes)
@@ -79,6 +84,7 @@ async fn handle(engine: &Engine, hint: &Hint, chore: Chore) -> Reaped {
         Chore::Task => {
             engine.tend(&keys::task_of(&hint.key)).await.map(|lapsed| Reaped { reclaimed: lapsed.into(), ..none })
         }
+        Chore::Signal => engine.tend_signal(&SignalId::from_text(&hint.key.partition)).await.map(|()| none),
         Chore::Job => {
             engine.finish_job(&keys::job_of(&hint.key), Instant::now()).await.map(|_| Reaped { jobs: 1, ..none })
         }

@@ -3,12 +3,13 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use async_trait::async_trait;
+use futures_util::future::try_join;
 
 use super::{Message, Queue};
 use crate::{
-    domain::{EventBatch, Notice, Result, Time, Webhook, WebhookDelivery, limits},
+    domain::{EventBatch, Notice, Result, Signal, Time, Webhook, WebhookDelivery, limits},
     engine::{Attempt, Engine, Step, Tx},
-    store::{Key, Record, keys, ranges},
+    store::{Key, Record, keys, mail::LogEntry, ranges},
 };
 
 /// Past this, a delivered row may have expired, and the event would look as if it had never been relayed.
@@ -17,7 +18,8 @@ const OLDEST_STREAMED_SECONDS: u32 = limits::DELIVERED_WEBHOOK_SECONDS - 3600;
 /// `outbox` names rows that have just been committed. It may repeat some, or name old ones.
 pub async fn relay(engine: &Engine, queue: &dyn Queue, outbox: Vec<Key>) -> Result<()> {
     let webhooks: Vec<Webhook> = engine.store.query(&ranges::webhooks()).await?;
-    if webhooks.is_empty() {
+    // During a pause the sweep's cursor stands still, so it gets to these later.
+    if webhooks.is_empty() || engine.is_paused().await? {
         return Ok(());
     }
     let since = engine.now().plus_millis(-1000 * i64::from(OLDEST_STREAMED_SECONDS));
@@ -48,9 +50,13 @@ pub(super) async fn relay_to(
 }
 
 async fn notices(engine: &Engine, outbox: Vec<Key>) -> Result<Vec<Notice>> {
-    let batches: Vec<EventBatch> =
-        engine.store.get_many(outbox.into_iter().filter(keys::is_in_outbox).collect()).await?;
-    Ok(batches.into_iter().flat_map(EventBatch::notices).collect())
+    let (entries, batches) = outbox.into_iter().filter(keys::is_in_outbox).partition(keys::is_in_signal_log);
+    let (entries, batches): (Vec<LogEntry>, Vec<EventBatch>) =
+        try_join(engine.store.get_many(entries), engine.store.get_many(batches)).await?;
+    let signals: Vec<Signal> =
+        engine.store.get_many(entries.iter().map(|entry| keys::signal(&entry.signal)).collect()).await?;
+    let news = signals.into_iter().filter(|signal| !signal.is_imported).map(Notice::from);
+    Ok(batches.into_iter().flat_map(EventBatch::notices).chain(news).collect())
 }
 
 /// Writes the deliveries that don't exist yet.

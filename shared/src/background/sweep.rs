@@ -9,7 +9,7 @@ use super::{Message, Queue, relay::relay_to};
 use crate::{
     domain::{Result, Ring, Time, Webhook, WebhookDeliveryId},
     engine::{Attempt, Engine, Step, Tx, position_at},
-    store::{Index, Range, SweepCursor, keys, ranges},
+    store::{Index, Range, SweepCursor, keys, mail::LOGS, ranges},
 };
 
 const EVENTS_PER_STEP: usize = 200;
@@ -18,13 +18,17 @@ const QUEUED_PER_WEBHOOK: usize = 10_000;
 /// Relays the events since the last sweep up to `until`, but for no longer than `allowance`.
 /// Those too recent for the index to be sure of are left for a later sweep to see again.
 pub async fn sweep_outbox(engine: &Engine, queue: &dyn Queue, until: Until, allowance: Duration) -> Result<()> {
+    if engine.is_paused().await? {
+        return Ok(());
+    }
     let deadline = Instant::now() + allowance;
     let webhooks: Vec<Webhook> = engine.store.query(&ranges::webhooks()).await?;
     let Some(oldest) = webhooks.iter().map(|webhook| webhook.created_at).min() else { return Ok(()) };
     let now = engine.now();
     let settled = position_at(now.plus_millis(-(engine.store.table().timing().index_lag.as_millis() as i64)));
     let rings: Vec<Ring> = engine.store.query(&ranges::rings()).await?;
-    let mut feeds: Vec<_> = rings.iter().map(|ring| ranges::ring_events(&ring.name)).collect();
+    let mut feeds: Vec<_> =
+        rings.iter().map(|ring| ranges::ring_events(&ring.name)).chain((0..LOGS).map(ranges::signal_feed)).collect();
     // So that a feed which uses up the allowance doesn't always do it at the same others' expense.
     let first = (engine.settings.entropy.fraction() * feeds.len() as f64) as usize;
     feeds.rotate_left(first);

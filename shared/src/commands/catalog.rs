@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json, value::RawValue};
 
 use super::{Shape, conform::conform, reader::Reader, write};
 use crate::{
-    domain::{Code, Result, limits},
+    domain::{Code, Error, Result, limits},
     engine::{Caller, Engine, Step, Tx},
 };
 
@@ -48,6 +48,9 @@ pub struct Spec {
     pub admin_only: bool,
     pub needs_transition_id: bool,
     pub request_bytes: usize,
+    runs_during_import: bool,
+    /// It is the command that its name starts with, with this field set to its name's last word. It has no route of its own.
+    preset_field: Option<&'static str>,
 }
 
 impl Spec {
@@ -60,6 +63,8 @@ impl Spec {
             admin_only: false,
             needs_transition_id: false,
             request_bytes: limits::REQUEST_BYTES,
+            runs_during_import: false,
+            preset_field: None,
         }
     }
 
@@ -73,6 +78,16 @@ impl Spec {
 
     pub const fn bulk(self) -> Self {
         Self { request_bytes: limits::BULK_REQUEST_BYTES, ..self }
+    }
+
+    pub const fn during_import(self) -> Self {
+        Self { runs_during_import: true, ..self }
+    }
+
+    /// The command that this one stands for, and the field and value that it gives it.
+    pub fn preset(&self) -> Option<(&'static str, &'static str, &'static str)> {
+        let (base, value) = self.name.rsplit_once('.')?;
+        Some((base, self.preset_field?, value))
     }
 
     pub fn path_fields(&self) -> impl Iterator<Item = &'static str> {
@@ -97,6 +112,11 @@ pub trait Command: DeserializeOwned + Serialize + JsonSchema + Send + Sync + 'st
     const SPEC: Spec;
     type Outcome: Outcome;
 
+    /// A refusal that comes before any check of the input.
+    fn screen(_input: &Map<String, Value>) -> Result<()> {
+        Ok(())
+    }
+
     fn decide(&self, tx: &mut Tx<'_>) -> impl Future<Output = Step<Self::Outcome>> + Send;
 }
 
@@ -114,6 +134,7 @@ pub trait Outcome: Serialize + DeserializeOwned + Send + 'static {
 
 pub type Reply<'a> = BoxFuture<'a, Result<Box<RawValue>>>;
 
+#[derive(Clone, Copy)]
 enum Handler {
     Read(for<'a> fn(Value, &'a Reader<'a>) -> Reply<'a>),
     Write(fn(Value) -> Result<Box<dyn write::Operation>>),
@@ -122,6 +143,7 @@ enum Handler {
 pub struct Entry {
     pub spec: Spec,
     handler: Handler,
+    screen: fn(&Map<String, Value>) -> Result<()>,
     input_schema: fn(&mut SchemaGenerator) -> Schema,
     pub output_schema: fn(&mut SchemaGenerator) -> Schema,
 }
@@ -141,6 +163,7 @@ impl Entry {
             handler: Handler::Read(|input, reader| {
                 Box::pin(async move { Ok(raw(&parse::<Q>(input)?.read(reader).await?)) })
             }),
+            screen: |_| Ok(()),
             input_schema: Q::json_schema,
             output_schema: SchemaGenerator::subschema_for::<Q::View>,
         }
@@ -150,9 +173,14 @@ impl Entry {
         Self {
             spec: C::SPEC,
             handler: Handler::Write(|input| Ok(Box::new(parse::<C>(input)?))),
+            screen: C::screen,
             input_schema: C::json_schema,
             output_schema: SchemaGenerator::subschema_for::<<C::Outcome as Outcome>::View>,
         }
+    }
+
+    pub(super) const fn with_signal_type(self, name: &'static str, example: &'static str) -> Self {
+        Self { spec: Spec { name, example, preset_field: Some("signal_type"), ..self.spec }, ..self }
     }
 
     pub fn writes(&self) -> bool {
@@ -172,6 +200,11 @@ impl Entry {
             });
             required.extend(self.spec.needs_transition_id.then(|| write::TRANSITION_ID.into()));
         }
+        if let Some((_, field, value)) = self.spec.preset() {
+            required.retain(|name| name != field);
+            schema["properties"].as_object_mut().map(|properties| properties.shift_remove(field));
+            schema["description"] = format!("Send a signal of type `{value}`.").into();
+        }
         schema["required"] = required.into();
         schema
     }
@@ -190,7 +223,21 @@ impl Entry {
     }
 
     /// The one way in, whatever the transport: access, then input, then the handler.
-    pub async fn call(&self, engine: &Engine, caller: &Caller, input: Map<String, Value>) -> Result<Box<RawValue>> {
+    pub async fn call(&self, engine: &Engine, caller: &Caller, mut input: Map<String, Value>) -> Result<Box<RawValue>> {
+        (self.screen)(&input)?;
+        if let Some((base, field, value)) = self.spec.preset()
+            && let Some(base) = super::find(base)
+        {
+            let given = input.insert(field.into(), value.into());
+            (self.screen)(&input)?;
+            if given.is_some_and(|given| !given.is_null() && given != value) {
+                return Err(Error::invalid(field, format!("must be `{value}` or left out, for `{}`", self.spec.name)));
+            }
+            return Box::pin(base.call(engine, caller, input)).await;
+        }
+        if !self.spec.runs_during_import {
+            engine.require_whole().await?;
+        }
         if self.spec.admin_only {
             caller.require_admin(&format!("call `{}`", self.spec.name))?;
         }

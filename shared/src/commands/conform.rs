@@ -48,6 +48,9 @@ fn check(shape: &Shape, value: Value) -> Checked {
                 number.as_i64().or(number.as_f64().filter(|float| float.fract() == 0.0).map(|float| float as i64));
             Ok(whole.filter(|whole| (min..=max).contains(&whole)).ok_or_else(|| expectation(shape))?.into())
         }
+        (Shape::Fraction, Value::Number(number)) => {
+            Ok(number.as_f64().filter(|it| (0.0..=1.0).contains(it)).ok_or_else(|| expectation(shape))?.abs().into())
+        }
         (Shape::Prose, value @ Value::String(_)) | (Shape::Boolean, value @ Value::Bool(_)) => Ok(value),
         (Shape::Json, value @ Value::Object(_)) => bounded_json(value),
         (Shape::List { item, max }, Value::Array(items)) => list(item, *max, items),
@@ -62,7 +65,7 @@ fn check(shape: &Shape, value: Value) -> Checked {
 /// Reads text as JSON where the shape wants something other than text and the JSON is that something.
 fn unquoted(shape: &Shape, value: Value) -> Value {
     let is_wanted: fn(&Value) -> bool = match shape {
-        Shape::Integer { .. } => Value::is_number,
+        Shape::Integer { .. } | Shape::Fraction => Value::is_number,
         Shape::Boolean => Value::is_boolean,
         Shape::List { .. } => Value::is_array,
         Shape::Json | Shape::Record(_) | Shape::TextOrRecord { .. } => Value::is_object,
@@ -78,6 +81,7 @@ fn expectation(shape: &Shape) -> String {
         Shape::Text { .. } | Shape::Prose | Shape::Name | Shape::Capability | Shape::Time => "must be a string".into(),
         Shape::Choice(words) => format!("must be one of: {}", words.join(", ")),
         Shape::Integer { min, max } => format!("must be a whole number from {min} to {max}"),
+        Shape::Fraction => "must be a number from 0 to 1".into(),
         Shape::Boolean => "must be true or false".into(),
         Shape::Json | Shape::Record(_) => "must be a JSON object".into(),
         Shape::List { .. } => "must be a list".into(),

@@ -7,11 +7,14 @@ mod conform;
 mod deliveries;
 mod directory;
 mod graph;
+mod inbox;
 mod paging;
 mod reader;
 mod runs;
 mod shape;
+mod signals;
 mod tasks;
+mod transfer;
 mod views;
 mod webhooks;
 mod write;
@@ -19,6 +22,8 @@ mod write;
 pub use catalog::{Entry, Method, Spec};
 pub use shape::{Field, Shape};
 pub use write::TRANSITION_ID;
+
+const EMIT: Entry = Entry::write::<signals::emit::Emit>();
 
 pub static CATALOG: &[Entry] = &[
     Entry::write::<tasks::create::CreateTask>(),
@@ -59,6 +64,33 @@ pub static CATALOG: &[Entry] = &[
     Entry::read::<graph::get::GetGraph>(),
     Entry::read::<graph::ring::GetRingGraph>(),
     Entry::write::<graph::apply_plan::ApplyPlan>(),
+    Entry::write::<signals::ask::AskAboutTask>(),
+    EMIT,
+    EMIT.with_signal_type("signals.emit.pulse", r#"--content "Working on the parser""#),
+    EMIT.with_signal_type("signals.emit.sense", r#"--content "The tests have got slower""#),
+    EMIT.with_signal_type("signals.emit.query", r#"--content "Who owns the schema?""#),
+    EMIT.with_signal_type("signals.emit.alert", r#"--content "The build is red" --urgency 0.9"#),
+    EMIT.with_signal_type("signals.emit.artifact", r#"--content "The report is ready" --resources s3://reports/1"#),
+    EMIT.with_signal_type("signals.emit.approval_request", r#"--content "May I deploy?" --to-role operator"#),
+    EMIT.with_signal_type("signals.emit.proposal", r#"--content "Split the module""#),
+    EMIT.with_signal_type("signals.emit.shift", r#"--content "Over to you" --to-identity builder-2"#),
+    EMIT.with_signal_type("signals.emit.task", r#"--content "This is always refused""#),
+    Entry::write::<signals::batch_emit::BatchEmit>(),
+    Entry::read::<signals::get::GetSignal>(),
+    Entry::read::<signals::list::ListSignals>(),
+    Entry::read::<signals::thread::GetThread>(),
+    Entry::read::<signals::poll::PollSignals>(),
+    Entry::write::<signals::ack::AckSignal>(),
+    Entry::write::<signals::task_signals::ClaimSignal>(),
+    Entry::write::<signals::task_signals::ExtendClaim>(),
+    Entry::write::<signals::task_signals::CancelSignal>(),
+    Entry::write::<signals::handoff::CreateHandoff>(),
+    Entry::write::<signals::decide::DecideApproval>(),
+    Entry::read::<inbox::list::ListInbox>(),
+    Entry::write::<inbox::receipts::Acknowledge>(),
+    Entry::write::<inbox::receipts::Resolve>(),
+    Entry::write::<inbox::receipts::Snooze>(),
+    Entry::write::<inbox::receipts::Unsnooze>(),
     Entry::write::<webhooks::create::CreateWebhook>(),
     Entry::read::<webhooks::list::ListWebhooks>(),
     Entry::write::<webhooks::update::UpdateWebhook>(),
@@ -79,6 +111,9 @@ pub static CATALOG: &[Entry] = &[
     Entry::read::<directory::ring_status::GetRingStatus>(),
     Entry::write::<directory::create_role::CreateRole>(),
     Entry::read::<directory::list_roles::ListRoles>(),
+    Entry::write::<transfer::export::Export>(),
+    Entry::write::<transfer::import::Import>(),
+    Entry::write::<transfer::import_legacy::ImportLegacy>(),
 ];
 
 pub fn find(name: &str) -> Option<&'static Entry> {

@@ -1,21 +1,28 @@
 //! Pages and cursors. A cursor is a place in an order that no change disturbs, so paging sees each row once.
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use futures_util::future::try_join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     domain::{Error, Label, Result, limits},
-    store::{Hint, Index, Range, Row, Store},
+    store::{Hint, Index, Range, Row, Store, mail::listed_signal},
 };
 
 #[derive(Debug, Deserialize, JsonSchema)]
-pub struct Paging {
+pub struct PageStart {
     /// How many to return. Default 20.
     #[schemars(range(min = 1, max = limits::PAGE_ROWS))]
     limit: Option<usize>,
     /// The `cursor` of the page before.
     after: Option<Label>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Paging {
+    #[serde(flatten)]
+    start: PageStart,
     /// List from the end: newest first, or names from z to a.
     reverse: Option<bool>,
 }
@@ -25,7 +32,7 @@ pub struct PageEnd {
     /// Pass it as `after` for the next page. Null at the end.
     cursor: Option<String>,
     /// Whether to ask again. A filter that few rows match can give an empty page that has more.
-    has_more: bool,
+    pub has_more: bool,
 }
 
 pub enum Source {
@@ -33,21 +40,19 @@ pub enum Source {
     Index(Index, Range),
     /// Entries in any order, for a set that is small enough to know whole.
     Known(Vec<Hint>),
+    /// Ranges that list signals, as one.
+    Signals(Vec<(Index, Range)>),
 }
 
 /// A row's sort key, and how many of its items have been given out.
 type Place = (String, usize);
 
-impl Paging {
-    fn limit(&self) -> usize {
+impl PageStart {
+    pub fn limit(&self) -> usize {
         self.limit.unwrap_or(limits::DEFAULT_PAGE_ROWS)
     }
 
-    fn is_reversed(&self) -> bool {
-        self.reverse == Some(true)
-    }
-
-    fn start(&self, list: &str) -> Result<Option<Place>> {
+    pub fn place(&self, list: &str) -> Result<Option<Place>> {
         let decode = |Label(cursor): &Label| {
             let (of, sort, given): (String, String, usize) =
                 serde_json::from_slice(&URL_SAFE_NO_PAD.decode(cursor).ok()?).ok()?;
@@ -57,15 +62,23 @@ impl Paging {
         let refusal = || Error::invalid("after", format!("is not a cursor from a list of {list}"));
         self.after.as_ref().map(|cursor| decode(cursor).ok_or_else(refusal)).transpose()
     }
+}
 
-    fn resume_at(list: &str, (sort, given): Place) -> PageEnd {
+impl PageEnd {
+    pub fn resuming_at(list: &str, (sort, given): Place) -> Self {
         PageEnd { cursor: Some(URL_SAFE_NO_PAD.encode(crate::domain::to_json(&(list, sort, given)))), has_more: true }
+    }
+}
+
+impl Paging {
+    fn is_reversed(&self) -> bool {
+        self.reverse == Some(true)
     }
 
     /// A page of the numbers `1..=count`, of at most `most`.
     pub fn numbers(&self, list: &str, count: u32, most: usize) -> Result<(Vec<u32>, PageEnd)> {
-        let last = self.start(list)?.map(|(_, number)| u32::try_from(number).unwrap_or(u32::MAX));
-        let size = self.limit().min(most);
+        let last = self.start.place(list)?.map(|(_, number)| u32::try_from(number).unwrap_or(u32::MAX));
+        let size = self.start.limit().min(most);
         let mut numbers: Vec<_> = if self.is_reversed() {
             (1..=last.map_or(count, |last| last.saturating_sub(1).min(count))).rev().take(size + 1).collect()
         } else {
@@ -75,7 +88,7 @@ impl Paging {
             return Ok((numbers, PageEnd::default()));
         }
         numbers.pop();
-        let end = Self::resume_at(list, ("#".into(), numbers[size - 1] as usize));
+        let end = PageEnd::resuming_at(list, ("#".into(), numbers[size - 1] as usize));
         Ok((numbers, end))
     }
 
@@ -87,13 +100,13 @@ impl Paging {
         source: Source,
         items: impl Fn(&Row) -> Result<Items> + Sync,
     ) -> Result<(Vec<Item>, PageEnd)> {
-        let start = self.start(list)?;
-        let mut window = Range::all("").reversed_if(self.is_reversed()).first(self.limit() + 2);
+        let start = self.start.place(list)?;
+        let mut window = Range::all("").reversed_if(self.is_reversed()).first(self.start.limit() + 2);
         if let Some((sort, _)) = &start {
             *(if window.descending { &mut window.to } else { &mut window.from }) = sort.clone();
         }
 
-        let (mut page, mut last_given, mut scanned) = (Vec::new(), None, 0);
+        let (mut page, mut last_given, mut scanned, mut bytes) = (Vec::new(), None, 0, 0);
         loop {
             let rows = source.read(store, &window).await?;
             for (sort, row) in &rows {
@@ -103,9 +116,12 @@ impl Paging {
                 }
                 let given = start.as_ref().filter(|(start, _)| start == sort).map_or(0, |(_, given)| *given);
                 for (position, item) in found.into_iter().enumerate().skip(given) {
-                    if let Some(last) = last_given.take_if(|_| page.len() == self.limit()) {
-                        return Ok((page, Self::resume_at(list, last)));
+                    if let Some(last) =
+                        last_given.take_if(|_| page.len() == self.start.limit() || bytes > limits::PAGE_BYTES)
+                    {
+                        return Ok((page, PageEnd::resuming_at(list, last)));
                     }
+                    bytes += row.as_ref().filter(|_| position == 0).map_or(0, |row| row.data.len());
                     page.push(item);
                     last_given = Some((sort.clone(), position + 1));
                 }
@@ -115,7 +131,7 @@ impl Paging {
                 return Ok((page, PageEnd::default()));
             };
             if scanned >= limits::PAGE_SCANNED_ROWS {
-                return Ok((page, Self::resume_at(list, (last.clone(), u16::MAX.into()))));
+                return Ok((page, PageEnd::resuming_at(list, (last.clone(), u16::MAX.into()))));
             }
             window = window.after(last).first(2 * limits::PAGE_ROWS);
         }
@@ -151,16 +167,25 @@ impl Source {
                     .collect());
             }
             Source::Index(index, range) => store.seek(*index, &narrowed(range)).await?,
-            Source::Known(hints) => {
-                let mut inside: Vec<_> =
-                    hints.iter().filter(|hint| (&window.from..=&window.to).contains(&&hint.sort)).cloned().collect();
-                inside.sort_by(|a, b| if window.descending { b.sort.cmp(&a.sort) } else { a.sort.cmp(&b.sort) });
-                inside.dedup();
-                inside.truncate(window.limit);
-                inside
+            Source::Known(hints) => first_inside(window, hints.clone()),
+            Source::Signals(sources) => {
+                let sources: Vec<_> = sources.iter().map(|(index, range)| (*index, narrowed(range))).collect();
+                let hints = try_join_all(sources.iter().map(|(index, range)| store.seek(*index, range))).await?;
+                first_inside(
+                    window,
+                    hints.into_iter().flatten().map(|hint| Hint { key: listed_signal(&hint.sort), ..hint }).collect(),
+                )
             }
         };
         let mut rows = store.rows(hints.iter().map(|hint| hint.key.clone()).collect()).await?;
         Ok(hints.into_iter().map(|hint| (hint.sort, rows.remove(&hint.key))).collect())
     }
+}
+
+fn first_inside(window: &Range, mut hints: Vec<Hint>) -> Vec<Hint> {
+    hints.retain(|hint| (&window.from..=&window.to).contains(&&hint.sort));
+    hints.sort_by(|a, b| if window.descending { b.sort.cmp(&a.sort) } else { a.sort.cmp(&b.sort) });
+    hints.dedup();
+    hints.truncate(window.limit);
+    hints
 }

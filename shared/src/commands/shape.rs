@@ -18,6 +18,8 @@ pub enum Shape {
         min: i64,
         max: i64,
     },
+    /// From 0 to 1.
+    Fraction,
     Boolean,
     /// An object of the caller's own.
     Json,
@@ -60,6 +62,7 @@ impl Shape {
             (Some("prose"), _) => Shape::Prose,
             (Some("string"), _) if schema["format"] == "date-time" => Shape::Time,
             (Some("string"), _) => Shape::Text { max_chars: count("maxLength") },
+            (Some("number"), _) => Shape::Fraction,
             (Some("boolean"), _) => Shape::Boolean,
             (Some("integer"), _) => {
                 let widest = match schema["format"].as_str() {

@@ -3,14 +3,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Label, Name, Task, TaskId, Time, is_default};
+use super::{Label, Name, SignalId, Task, TaskId, Time, is_default};
 
 const SATISFYING_STATES: [&str; 6] = ["completed", "merged", "resolved", "satisfied", "done", "approved"];
 
 /// Something outside Chorus, such as a pull request or a ticket.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct External {
-    /// Where it lives, such as `github`.
+    /// Where it lives, such as `github`. With `approval`, the id is that of an `approval_request` signal.
     pub system: Name,
     /// Its id there.
     pub id: Label,
@@ -19,6 +19,17 @@ pub struct External {
 }
 
 impl External {
+    const GATES: &str = "approval";
+
+    pub fn of_gate(id: &SignalId) -> Self {
+        Self { system: Name::known(Self::GATES), id: Label(id.to_string()), state: None }
+    }
+
+    /// The approval request that this stands for, if it does.
+    pub fn gate(&self) -> Option<SignalId> {
+        (self.system.as_str() == Self::GATES).then(|| SignalId::from_text(&self.id.0))
+    }
+
     pub fn is_satisfied(&self) -> bool {
         let state = self.state.as_ref().map_or("", |state| state.0.trim());
         SATISFYING_STATES.iter().any(|satisfying| satisfying.eq_ignore_ascii_case(state))
@@ -33,6 +44,13 @@ pub enum Target {
 }
 
 impl Target {
+    pub fn gate(&self) -> Option<SignalId> {
+        match self {
+            Target::External(external) => external.gate(),
+            Target::Task(_) => None,
+        }
+    }
+
     pub fn is_same_as(&self, other: &Target) -> bool {
         match (self, other) {
             (Target::External(a), Target::External(b)) => a.system == b.system && a.id == b.id,

@@ -53,6 +53,8 @@ pub enum EventKind {
     DependencyUpdated,
     #[serde(rename = "dependency.removed")]
     DependencyRemoved,
+    #[serde(rename = "signal.emitted")]
+    SignalEmitted,
 }
 display_as_wire_name!(EventKind);
 
@@ -112,7 +114,8 @@ impl EventBatch {
             ring: Some(event.ring.clone()),
             at: event.at,
             position: format!("{position}.{:010}", event.version),
-            data: serde_json::json!(event),
+            urgency: None,
+            data: Some(serde_json::json!(event)),
         };
         self.views().into_iter().map(notice).collect()
     }

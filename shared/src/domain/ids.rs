@@ -78,6 +78,7 @@ id!(DeliveryId, "delivery", DeliveryNotFound);
 id!(CheckoutId, "checkout", CheckoutNotFound);
 id!(DependencyId, "task_dependency", TaskDependencyNotFound);
 id!(KeyId, "key", KeyNotFound);
+id!(SignalId, "signal", SignalNotFound);
 id!(WebhookId, "webhook", WebhookNotFound);
 id!(WebhookDeliveryId, "webhook_delivery", WebhookDeliveryNotFound);
 id!(ClaimLock, "claim");

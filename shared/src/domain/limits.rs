@@ -23,6 +23,9 @@ pub const PAGE_ROWS: usize = 100;
 pub const DEFAULT_PAGE_ROWS: usize = 20;
 pub const PAGE_SCANNED_ROWS: usize = 1000;
 pub const PAGE_TEXT_BYTES: usize = 512 * KIB;
+/// A page ends early once the rows behind it come to this.
+pub const PAGE_BYTES: usize = MIB;
+pub const CONTEXT_ANSWERS: usize = 10;
 pub const CONTEXT_ATTEMPTS: usize = 10;
 pub const CONTEXT_COMMENTS: usize = 50;
 pub const CONTEXT_SECTION_BYTES: usize = 64 * KIB;
@@ -82,6 +85,21 @@ pub const PLAN_KEY_BYTES: usize = 100;
 pub const PLAN_KEYS: usize = 2000;
 /// Tasks that one step of a durable job may touch.
 pub const JOB_STEP_TASKS: usize = 30;
+
+// Signals.
+pub const SIGNALS_PER_BATCH: usize = 25;
+pub const SIGNAL_TAGS: usize = 32;
+pub const SIGNAL_RESOURCES: usize = 32;
+pub const HANDOFF_STEPS: usize = 30;
+pub const STALE_SECONDS: u32 = 7 * 24 * 3600;
+/// An imported task signal whose claim expires this many times is a dead letter.
+pub const SIGNAL_DELIVERIES: u32 = 3;
+pub const GATES_PER_CHANGE: usize = 10;
+
+// Legacy imports.
+pub const LEGACY_ROWS: usize = 10_000;
+pub const LEGACY_ENTRIES: usize = 50_000;
+pub const LEGACY_ID_CHARS: usize = 90;
 
 // Webhooks.
 pub const WEBHOOKS: usize = 100;

@@ -21,6 +21,19 @@ impl Name {
         Self::known("agent")
     }
 
+    /// The first set-up makes this and the two below.
+    pub fn first_admin() -> Self {
+        Self::known("admin")
+    }
+
+    pub fn first_ring() -> Self {
+        Self::known("dev")
+    }
+
+    pub fn first_role() -> Self {
+        Self::known("operator")
+    }
+
     pub(crate) fn known(name: &'static str) -> Self {
         Self(name.to_owned())
     }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Capability, Checkout, DeliveryKind, Dependency, Label, Location, Name, Run, TaskId, Text, Time, Title,
+    Capability, Checkout, DeliveryKind, Dependency, Label, Location, Name, Run, SignalId, TaskId, Text, Time, Title,
     display_as_wire_name, is_default, limits::DEFAULT_FAILURES,
 };
 
@@ -52,6 +52,7 @@ pub enum HoldReason {
     ProtocolViolation,
     ReleaseLoop,
     Rejected,
+    QuarantinedDependency,
     Manual,
 }
 
@@ -120,6 +121,8 @@ pub struct Task {
     pub dependencies: Vec<Dependency>,
     pub dependents: BTreeSet<TaskId>,
     pub graph_revision: u32,
+    /// The last gates to have been decided while the task waited on them.
+    pub answers: Vec<SignalId>,
 
     // Children are numbered from these.
     pub attempts: u32,
@@ -164,6 +167,7 @@ impl Task {
             dependencies: Vec::new(),
             dependents: BTreeSet::new(),
             graph_revision: 0,
+            answers: Vec::new(),
             attempts: 0,
             comments: 0,
             checkouts_made: 0,
@@ -189,7 +193,7 @@ impl Task {
         match self.hold.map(|hold| hold.reason) {
             Some(RetriesExhausted | GaveUp | ProtocolViolation | ReleaseLoop) => ExecutionState::Degraded,
             None if self.run.is_some() => ExecutionState::InFlight,
-            Some(Rejected | Manual) | None => ExecutionState::Idle,
+            Some(Rejected | QuarantinedDependency | Manual) | None => ExecutionState::Idle,
         }
     }
 

@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{EventKind, Location, Name, Time, WebhookDeliveryId, WebhookId, digest, display_as_wire_name, limits};
+use super::{
+    EventKind, Location, Name, Signal, Time, Urgency, WebhookDeliveryId, WebhookId, digest, display_as_wire_name,
+    limits,
+};
 
 /// The waits between ten attempts, which together take a little over three days.
 const RETRY_SECONDS: [u32; 9] = [5, 300, 1800, 2 * 3600, 5 * 3600, 10 * 3600, 14 * 3600, 20 * 3600, 24 * 3600];
@@ -18,6 +21,8 @@ pub struct WebhookFilter {
     pub rings: BTreeSet<Name>,
     /// Empty takes every kind but heartbeats.
     pub kinds: BTreeSet<EventKind>,
+    /// For signals.
+    pub min_urgency: Option<Urgency>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,15 +48,32 @@ pub struct Notice {
     pub at: Time,
     /// Orders the delivery log.
     pub position: String,
-    pub data: serde_json::Value,
+    pub urgency: Option<Urgency>,
+    /// None for a signal, which may be large and so is read when it is sent.
+    pub data: Option<serde_json::Value>,
+}
+
+impl From<Signal> for Notice {
+    fn from(signal: Signal) -> Self {
+        Self {
+            id: signal.id.to_string(),
+            kind: EventKind::SignalEmitted,
+            ring: signal.to.to_ring,
+            at: signal.created_at,
+            position: signal.position,
+            urgency: Some(signal.urgency),
+            data: None,
+        }
+    }
 }
 
 impl Webhook {
     pub fn wants(&self, notice: &Notice) -> bool {
         let then = self.earlier.iter().find(|(_, until)| notice.at < *until);
-        let WebhookFilter { enabled, rings, kinds } = then.map_or(&self.filter, |(filter, _)| filter);
+        let WebhookFilter { enabled, rings, kinds, min_urgency } = then.map_or(&self.filter, |(filter, _)| filter);
         *enabled
             && notice.at >= self.created_at
+            && notice.urgency.is_none_or(|urgency| Some(urgency) >= *min_urgency)
             && (rings.is_empty() || notice.ring.as_ref().is_some_and(|ring| rings.contains(ring)))
             && if kinds.is_empty() { notice.kind != EventKind::RunHeartbeat } else { kinds.contains(&notice.kind) }
     }

@@ -8,6 +8,7 @@ use std::{
     time::Duration,
 };
 
+use futures_util::future::try_join;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
@@ -67,7 +68,7 @@ impl Cache {
 
 impl Engine {
     /// Absence is not cached: what has just been made on another instance is found at once.
-    async fn cached<R: DeserializeOwned + Send + Sync + 'static>(&self, key: Key) -> Result<Option<Arc<R>>> {
+    pub(super) async fn cached<R: DeserializeOwned + Send + Sync + 'static>(&self, key: Key) -> Result<Option<Arc<R>>> {
         let asked = Instant::now();
         let generation = {
             let entries = self.directory.0.lock();
@@ -99,7 +100,8 @@ impl Engine {
     async fn holder_of(&self, id: KeyId) -> Result<Caller> {
         let refusal =
             |why| Code::AuthInvalidKey.because(format!("the key {why}; an admin can make one with `keys.create`"));
-        let key = self.cached::<ApiKey>(keys::api_key(&id)).await?.ok_or_else(|| refusal("is not known here"))?;
+        let (key, _) = try_join(self.cached::<ApiKey>(keys::api_key(&id)), self.usable_instance()).await?;
+        let key = key.ok_or_else(|| refusal("is not known here"))?;
         if key.revoked_at.is_some() {
             return Err(refusal("has been revoked"));
         }

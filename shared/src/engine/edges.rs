@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use super::{Halt, Step, Tx};
 use crate::{
     domain::{
-        Edge, Error, Task, TaskId,
+        Edge, Error, SignalId, Task, TaskId,
         limits::{BLOCKERS_PER_RELEASE, CYCLE_CHECK_TASKS},
         rules::{Change, cycle_through, graph_limit},
     },
@@ -36,6 +36,7 @@ impl Tx<'_> {
         self.load(blockers.iter().map(keys::task).chain([keys::graph_revision(&change.task.ring)])).await?;
         self.revise_graph(change).await?;
         self.link(change, edges).await?;
+        self.link_gates(&mut [change], gates_in(edges)).await?;
         self.refuse_cycle(&change.task.id, blockers).await
     }
 
@@ -55,6 +56,7 @@ impl Tx<'_> {
             links.extend(blockers.into_iter().map(|id| Link { dependent: draft.task.id.clone(), blocker: id.clone() }));
             self.check_links(&draft.task, &links).await?.map_err(|(_, error)| error)?;
         }
+        self.link_gates(&mut [&mut draft], gates_in(edges)).await?;
         draft.announce_creation();
         let (task, _) = self.save(draft);
         if !links.is_empty() {
@@ -138,6 +140,10 @@ impl Tx<'_> {
         }
         Ok(())
     }
+}
+
+fn gates_in(edges: &[Edge]) -> Vec<SignalId> {
+    edges.iter().filter_map(|edge| edge.on.gate()).collect()
 }
 
 fn cycle(dependent: &TaskId, last: &TaskId, reached_from: &HashMap<TaskId, TaskId>) -> Error {

@@ -10,6 +10,11 @@ pub fn position_at(time: Time) -> String {
     Ulid::from_parts(time.millis().cast_unsigned(), 0).to_string()
 }
 
+/// The id suffix that follows `position`, or the first of all if that isn't one.
+pub(super) fn position_after(position: &str) -> String {
+    Ulid::from_string(position).unwrap_or(Ulid::nil()).increment().unwrap_or_else(|carried| carried).to_string()
+}
+
 pub struct Entropy(Mutex<State>);
 
 struct State {

@@ -96,9 +96,9 @@ impl Attempt for Bootstrap<'_> {
     type Done = Identity;
 
     async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Identity> {
-        let (name, created_at) = (Name::known("admin"), tx.engine.now());
+        let (name, created_at) = (Name::first_admin(), tx.engine.now());
         let mut admin = if tx.get::<Instance>(keys::instance()).await?.is_none() {
-            let (dev, operator) = (Name::known("dev"), Name::known("operator"));
+            let (dev, operator) = (Name::first_ring(), Name::first_role());
             tx.put(&Ring::new(dev.clone(), created_at));
             tx.put(&Role { name: operator.clone(), created_at });
             tx.put(&Role { name: Name::default_role(), created_at });

@@ -13,34 +13,40 @@ use tokio::time::Instant;
 
 use super::{Attempt, Engine, Step, Tx, retry::PATIENCE};
 use crate::{
-    domain::{Code, JobId, Name, Result, Task, json_bytes, limits::JOB_STEP_TASKS, limits::ROW_BYTES, rules::Change},
+    domain::{Code, JobId, Name, Result, Signal, Task, json_bytes, limits, rules::Change},
     store::{Chunk, ChunkWork, Job, Link, Remaining, keys},
 };
 
 const LINKS_PER_CHUNK: usize = 250;
-/// A new task takes two actions, its row and its event.
-const INSERTS_PER_CHUNK: usize = 48;
+/// A new task takes two actions, its row and its event. The job, the chunk and each gate take one.
+const INSERTS_PER_CHUNK: usize = (limits::COMMIT_ACTIONS - 2 - limits::GATES_PER_CHANGE) / 2;
 
 impl ChunkWork {
     /// The chunks that write `tasks` in order and then make `links`.
     pub fn for_plan(tasks: Vec<Task>, links: &[Link]) -> Vec<ChunkWork> {
-        let mut batches: Vec<(usize, Vec<Task>)> = Vec::new();
-        for task in tasks {
-            let size = json_bytes(&task);
-            match batches
-                .last_mut()
-                .filter(|(bytes, batch)| batch.len() < INSERTS_PER_CHUNK && bytes + size < ROW_BYTES / 2)
-            {
-                Some((bytes, batch)) => {
-                    *bytes += size;
-                    batch.push(task);
-                }
-                None => batches.push((size, vec![task])),
-            }
-        }
-        let inserts = batches.into_iter().map(|(_, batch)| ChunkWork::Insert(batch));
+        let inserts = batches(tasks, INSERTS_PER_CHUNK).map(ChunkWork::Insert);
         inserts.chain(links.chunks(LINKS_PER_CHUNK).map(|links| ChunkWork::Link(links.to_vec()))).collect()
     }
+
+    pub fn for_signals(signals: Vec<Signal>) -> impl Iterator<Item = ChunkWork> {
+        batches(signals, limits::SIGNALS_PER_BATCH).map(ChunkWork::Emit)
+    }
+}
+
+/// Each has at most `most` records, and fits a row.
+fn batches<R: serde::Serialize>(records: Vec<R>, most: usize) -> impl Iterator<Item = Vec<R>> {
+    let mut batches: Vec<(usize, Vec<R>)> = Vec::new();
+    for record in records {
+        let size = json_bytes(&record);
+        match batches.last_mut().filter(|(bytes, batch)| batch.len() < most && bytes + size < limits::ROW_BYTES / 2) {
+            Some((bytes, batch)) => {
+                *bytes += size;
+                batch.push(record);
+            }
+            None => batches.push((size, vec![record])),
+        }
+    }
+    batches.into_iter().map(|(_, batch)| batch)
 }
 
 impl Tx<'_> {
@@ -127,6 +133,7 @@ impl Attempt for JobStep<'_> {
                 (made < links.len())
                     .then(|| Remaining::Dependents { after: Some(links[made - 1].dependent.clone()), blocker })
             }
+            Some(Remaining::Waiters { gate, after }) => tx.tell_waiters(&mut job, gate, after, self.width).await?,
             Some(Remaining::Chunks { next, count, skip }) => {
                 let key = keys::chunk(self.id, next);
                 // Missing only if another worker has just finished it, and then the job's row has moved on too.
@@ -135,9 +142,14 @@ impl Attempt for JobStep<'_> {
                         for task in tasks {
                             let creator = task.created_by.clone();
                             let mut draft = Change::open(task, creator, tx.engine.now());
+                            tx.catch_up_with_gates(&mut draft).await?;
                             draft.announce_creation();
                             tx.save(draft);
                         }
+                        None
+                    }
+                    ChunkWork::Emit(signals) => {
+                        tx.emitted.extend(signals);
                         None
                     }
                     ChunkWork::Link(links) => Some(skip + tx.make_links(&mut job, &links[skip..], self.width).await?)
@@ -161,7 +173,7 @@ impl Attempt for JobStep<'_> {
 impl Engine {
     /// Works until the job is finished, or it is too long since `started`. None if it expired long ago.
     pub async fn finish_job(&self, id: &JobId, started: Instant) -> Result<Option<Job>> {
-        let mut width = JOB_STEP_TASKS;
+        let mut width = limits::JOB_STEP_TASKS;
         loop {
             match self.transact(&JobStep { id, width }).await {
                 Ok(Some(Job { remaining: Some(_), .. })) => {}

@@ -5,10 +5,15 @@ mod clock;
 mod directory;
 mod edges;
 mod entropy;
+mod gates;
 mod identities;
+mod import;
 mod jobs;
 mod next_task;
+mod pause;
 mod retry;
+mod signals;
+mod tail;
 mod tally;
 mod tasks;
 mod tx;
@@ -23,10 +28,12 @@ pub use entropy::{Entropy, position_at};
 pub use identities::{IssuedKey, Secret};
 pub use next_task::{Found, Search};
 pub use retry::{Attempt, Halt, Step};
+pub use signals::OpenSignal;
+pub use tail::{LogCursor, SignalWatch};
 pub use tx::Tx;
 
 use crate::{
-    domain::{Code, Result, Time, limits},
+    domain::{Result, Time, limits},
     store::{FORMAT_VERSION, Instance, Store, Table, keys},
 };
 
@@ -76,6 +83,9 @@ pub struct Engine {
     directory: directory::Cache,
     wakeups: wakeups::Wakeups,
     claiming: next_task::Claiming,
+    log_turns: signals::LogTurns,
+    /// Each commit shares it, so that a pause can wait for those under way.
+    commits: tokio::sync::RwLock<()>,
 }
 
 impl Engine {
@@ -86,6 +96,8 @@ impl Engine {
             directory: directory::Cache::default(),
             wakeups: wakeups::Wakeups::default(),
             claiming: next_task::Claiming::default(),
+            log_turns: Default::default(),
+            commits: Default::default(),
         }
     }
 
@@ -100,21 +112,13 @@ impl Engine {
 
     /// Whether the store has had its first set-up. Refuses one that a newer Chorus wrote.
     pub async fn is_set_up(&self) -> Result<bool> {
-        #[derive(serde::Deserialize)]
-        struct AnyFormat {
-            format_version: u32,
-        }
-        match self.store.get::<AnyFormat>(keys::instance()).await? {
-            Some(AnyFormat { format_version }) if format_version > FORMAT_VERSION => Err(Code::StoreUnusable.because(format!(
-                "the store has format {format_version}, and this program knows up to {FORMAT_VERSION}; upgrade Chorus"
-            ))),
-            instance => Ok(instance.is_some()),
-        }
+        let instance = self.cached::<Instance>(keys::instance()).await?;
+        instance.map_or(Ok(false), |instance| instance.require_known_format().map(|()| true))
     }
 }
 
 impl Default for Instance {
     fn default() -> Self {
-        Self { format_version: FORMAT_VERSION, working_admins: 0 }
+        Self { format_version: FORMAT_VERSION, working_admins: 0, pause: None }
     }
 }

@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use super::{Attempt, Engine, Step, Tx};
 use crate::{
     domain::{
-        Checkout, CheckoutId, ClaimLock, DeliveryId, EndedRun, Error, EventBatch, Name, Result, Ring, Run, RunId, Task,
-        TaskId, Title,
+        Checkout, CheckoutId, ClaimLock, DeliveryId, EndedRun, Error, EventBatch, Name, Result, Ring, Run, RunId,
+        SignalId, Task, TaskId, Title,
         rules::{Change, TaskFields, lease_lost},
     },
     store::{Remaining, StoredText, keys},
@@ -131,6 +131,7 @@ impl Tx<'_> {
             let job = self.draft_job(&change.task.ring, remaining, None);
             self.put(&job);
         }
+        self.emitted.extend(change.hold_alert(|| SignalId::new(self.engine.unique())));
         self.save_texts(&mut change);
         let Change { task, now, events, ended_runs, checkouts, comment, .. } = change;
         self.put(&task);

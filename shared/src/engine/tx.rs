@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::{Caller, Engine, Halt, Step, next_task::Reservation, tally::Tally};
 use crate::{
-    domain::{JobId, LongTexts, Name, Result, TaskId, limits, to_json},
+    domain::{JobId, LongTexts, Name, Result, Signal, TaskId, limits, to_json},
     store::{Action, Commit, Expect, Key, Placement, Receipt, Record, Row, Transaction, Write, keys},
 };
 
@@ -35,6 +35,8 @@ pub struct Tx<'a> {
     pub(super) reservation: Option<Reservation<'a>>,
     pub(super) commit_time: Duration,
     pub(super) tally: Tally,
+    pub(super) emitted: Vec<Signal>,
+    pub(super) ignores_pause: bool,
     receipt_key: Option<&'a Key>,
     reads: HashMap<Key, Option<Row>>,
     writes: BTreeMap<Key, (Expect, Action)>,
@@ -60,6 +62,8 @@ impl<'a> Tx<'a> {
             reservation: None,
             commit_time: Duration::ZERO,
             tally: Tally::default(),
+            emitted: Vec::new(),
+            ignores_pause: false,
             receipt_key,
             reads: HashMap::new(),
             writes: BTreeMap::new(),
@@ -133,6 +137,15 @@ impl<'a> Tx<'a> {
         self.writes.insert(key.clone(), (self.as_read(&key), Action::Delete));
     }
 
+    /// Deletes a row that another row of this commit guards.
+    pub(super) fn erase(&mut self, key: Key) {
+        self.writes.insert(key, (Expect::Anything, Action::Delete));
+    }
+
+    pub(super) fn overwrite_raw(&mut self, key: Key, data: String, placement: Placement) {
+        self.stage(Expect::Anything, key, data, placement);
+    }
+
     fn stage(&mut self, expect: Expect, key: Key, data: String, placement: Placement) {
         let version = self.engine.settings.entropy.version();
         self.writes.insert(key, (expect, Action::Put { version, data, placement }));
@@ -142,11 +155,16 @@ impl<'a> Tx<'a> {
         self.loaded(key).map_or(Expect::Absent, |row| Expect::Version(row.version))
     }
 
-    fn take_writes(&mut self) -> Vec<Write> {
+    /// Takes out what has been staged. `restore` puts it back.
+    pub fn take_writes(&mut self) -> Vec<Write> {
         std::mem::take(&mut self.writes)
             .into_iter()
             .map(|(key, (expect, action))| Write { key, expect, action })
             .collect()
+    }
+
+    pub fn restore(&mut self, writes: Vec<Write>) {
+        self.writes.extend(writes.into_iter().map(|write| (write.key, (write.expect, write.action))));
     }
 
     /// Commits what has been staged so far, in as many transactions as it takes and with no check of
@@ -167,6 +185,7 @@ impl<'a> Tx<'a> {
     }
 
     pub async fn commit(&mut self) -> Step<()> {
+        let _turns = self.number_signals().await?;
         if self.writes.is_empty() {
             return Ok(());
         }
@@ -193,6 +212,10 @@ impl<'a> Tx<'a> {
         let work: Vec<_> = writes.iter().filter_map(|write| write.placement()?.work.clone()).collect();
         let outbox: Vec<_> =
             writes.iter().map(|write| &write.key).filter(|key| keys::is_in_outbox(key)).cloned().collect();
+        let _under_way = self.engine.commits.read().await;
+        if !self.ignores_pause {
+            self.engine.require_unpaused().await?;
+        }
         let outcome = self.engine.store.table().commit(Transaction::new(writes)?).await;
         if touches_directory {
             self.engine.directory.clear();

@@ -10,10 +10,10 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 
 use super::Engine;
-use crate::store::{Key, Reach};
+use crate::store::{Key, Reach, keys};
 
 /// The partition of the work index, the lanes within it, and where to send word.
 type Listening = (String, Reach, oneshot::Sender<Key>);
@@ -24,6 +24,7 @@ pub(super) struct Wakeups {
     waiting: Mutex<BTreeMap<u64, Listening>>,
     tickets: AtomicU64,
     closing: AtomicBool,
+    pub(super) signals: watch::Sender<()>,
     outbox: Mutex<Option<mpsc::Sender<Key>>>,
 }
 
@@ -42,6 +43,9 @@ impl Wakeups {
     }
 
     pub(super) fn announce_outbox(&self, rows: Vec<Key>) {
+        if rows.iter().any(keys::is_in_signal_log) {
+            self.signals.send_replace(());
+        }
         if let Some(relay) = &*self.outbox.lock() {
             // What doesn't fit is left to the sweep.
             rows.into_iter().for_each(|row| drop(relay.try_send(row)));
@@ -95,5 +99,10 @@ impl Engine {
     pub fn stop_waiting(&self) {
         self.wakeups.closing.store(true, Ordering::Relaxed);
         self.wakeups.waiting.lock().clear();
+        self.wakeups.signals.send_replace(());
+    }
+
+    pub fn is_closing(&self) -> bool {
+        self.wakeups.is_closing()
     }
 }

@@ -1,8 +1,9 @@
 //! Where each row lives. A sort key with a `#` can't be a name, so no id that a caller makes up reaches the directory.
 
 use super::Key;
-use crate::domain::{JobId, KeyId, Name, TaskId, WebhookDeliveryId, WebhookId};
+use crate::domain::{JobId, KeyId, Name, SignalId, TaskId, WebhookDeliveryId, WebhookId};
 
+const INSTANCE: &str = "instance";
 pub(super) const IDENTITIES: &str = "identities";
 pub(super) const RINGS: &str = "rings";
 pub(super) const ROLES: &str = "roles";
@@ -10,7 +11,7 @@ pub(super) const WEBHOOKS: &str = "webhooks";
 pub(super) const API_KEYS: &str = "keys";
 
 pub fn instance() -> Key {
-    Key::new("instance", "instance")
+    Key::new(INSTANCE, INSTANCE)
 }
 
 pub fn identity(name: &Name) -> Key {
@@ -30,7 +31,7 @@ pub fn api_key(id: &KeyId) -> Key {
 }
 
 pub fn is_in_directory(key: &Key) -> bool {
-    [IDENTITIES, RINGS, ROLES, API_KEYS].contains(&key.partition.as_str())
+    [INSTANCE, IDENTITIES, RINGS, ROLES, API_KEYS].contains(&key.partition.as_str())
 }
 
 pub fn task(id: &TaskId) -> Key {
@@ -89,6 +90,30 @@ pub fn chunk(job: &JobId, number: u32) -> Key {
     Key::new(job.as_str(), format!("chunk#{number:010}"))
 }
 
+pub fn signal(id: &SignalId) -> Key {
+    Key::new(id.as_str(), "#signal")
+}
+
+pub fn log_entry(log: usize, number: u64) -> Key {
+    Key::new(format!("log#{log}"), format!("signal#{number:015}"))
+}
+
+pub fn is_in_signal_log(key: &Key) -> bool {
+    key.sort.starts_with("signal#")
+}
+
+pub fn inbox_receipt(identity: &Name, signal: &SignalId) -> Key {
+    Key::new(signal.as_str(), format!("receipt#{identity}"))
+}
+
+pub fn resolved_spans(identity: &Name, shelf: &str) -> Key {
+    Key::new(format!("spans#{identity}"), shelf)
+}
+
+pub fn legacy_imports() -> Key {
+    Key::new("legacy", "imports")
+}
+
 pub fn webhook(id: &WebhookId) -> Key {
     Key::new(WEBHOOKS, id.as_str())
 }
@@ -103,5 +128,5 @@ pub fn sweep_cursor(feed: &str) -> Key {
 
 /// Whether a new row at this key is something to tell subscribers of.
 pub fn is_in_outbox(key: &Key) -> bool {
-    key.sort.starts_with("event#")
+    key.sort.starts_with("event#") || is_in_signal_log(key)
 }

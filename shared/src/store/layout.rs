@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Chunk, GraphRevision, Instance, Job, Key, Placement, PlanKeys, SweepCursor, keys, lanes, ranges};
+use super::{
+    Chunk, GraphRevision, Instance, Job, Key, LegacyImports, Placement, PlanKeys, SweepCursor, keys, lanes, ranges,
+};
 use crate::domain::{
     ApiKey, Checkout, Comment, EndedRun, EventBatch, EventKind, Identity, Ring, Role, Task, TaskId, TaskState, Time,
     Webhook, WebhookDelivery, WebhookStatus, limits::RECEIPT_SECONDS,
@@ -149,5 +151,6 @@ unindexed! {
     PlanKeys: |it| keys::plan(&it.ring, &it.name);
     Webhook: |it| keys::webhook(&it.id);
     SweepCursor: |it| keys::sweep_cursor(&it.feed);
+    LegacyImports: |_| keys::legacy_imports();
     Chunk: |it| keys::chunk(&it.job, it.number);
 }

@@ -1,9 +1,11 @@
 //! Rows and keys, the `Table` that holds them, and its DynamoDB adapter.
 
+pub mod dump;
 pub mod dynamo;
 pub mod keys;
 mod lanes;
 mod layout;
+pub mod mail;
 pub mod ranges;
 mod reader;
 mod records;

@@ -2,7 +2,7 @@
 
 use super::keys;
 use crate::{
-    domain::{CheckoutState, Name, TaskId, TaskState, Time, WebhookId, WebhookStatus},
+    domain::{CheckoutState, InboxView, Name, SignalId, TaskId, TaskState, Time, WebhookId, WebhookStatus},
     store::Range,
 };
 
@@ -36,7 +36,32 @@ pub fn task_events(task: &TaskId) -> Range {
     Range::prefixed(task.as_str(), "event#")
 }
 
+pub fn log(log: usize) -> Range {
+    Range::all(keys::log_entry(log, 0).partition)
+}
+
+pub fn shelf(mailbox: &str, view: InboxView) -> Range {
+    Range::all(format!("{view}#{mailbox}"))
+}
+
+/// Where the signals of a fresh view go after a week.
+pub fn stale_shelf(mailbox: &str, fresh: InboxView) -> Range {
+    Range::all(format!("stale.{fresh}#{mailbox}"))
+}
+
+pub fn pulses(mailbox: &str) -> Range {
+    Range::all(format!("pulses#{mailbox}"))
+}
+
 // Of the feed index.
+
+pub fn signal_feed(log: usize) -> Range {
+    Range::all(format!("signals#{log}"))
+}
+
+pub fn signals_to(mailbox: &str) -> Range {
+    Range::all(format!("to#{mailbox}"))
+}
 
 pub fn tasks(ring: &Name) -> Range {
     Range::all(format!("tasks#{ring}"))
@@ -60,6 +85,14 @@ pub fn webhook_deliveries(webhook: &WebhookId) -> Range {
 
 // Of the status index.
 
+pub fn signals_from(identity: &Name) -> Range {
+    Range::all(format!("from#{identity}"))
+}
+
+pub fn thread(first: &SignalId) -> Range {
+    Range::all(format!("thread#{first}"))
+}
+
 /// Empty for `done`: most of a ring's feed is done already, and the entry would cost every cycle a write.
 pub fn tasks_in(ring: &Name, state: TaskState) -> Range {
     Range::all(format!("{state}#{ring}"))
@@ -75,6 +108,10 @@ pub fn webhook_deliveries_in(webhook: &WebhookId, status: WebhookStatus) -> Rang
 }
 
 // Of the work index.
+
+pub fn due_signals(log: usize) -> Range {
+    Range::all(format!("signals#{log}"))
+}
 
 pub fn due_deliveries(webhook: &WebhookId) -> Range {
     Range::all(format!("due#{webhook}"))

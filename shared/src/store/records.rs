@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::domain::{JobId, Name, Task, TaskId, Time};
+use super::Key;
+use crate::domain::{Identity, JobId, Name, Signal, SignalId, Task, TaskId, Time};
 
 /// Raise this, and add a migration, whenever a released program would misread what this one stores.
 pub const FORMAT_VERSION: u32 = 1;
@@ -14,7 +15,29 @@ pub const FORMAT_VERSION: u32 = 1;
 pub struct Instance {
     pub format_version: u32,
     /// Admins with a live key. Changing it here stops two revocations from each leaving the other as the last.
+    #[serde(default)]
     pub working_admins: u32,
+    pub pause: Option<Pause>,
+}
+
+/// An export or an import, which has the store to itself.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pause {
+    pub session: String,
+    pub is_import: bool,
+    pub in_force_at: Time,
+    /// None once an import has changed anything: then only finishing it ends the pause.
+    pub until: Option<Time>,
+    /// The importer's identity and keys.
+    pub kept_rows: Vec<Key>,
+    /// The same identity as the export has it.
+    pub importer: Option<Identity>,
+}
+
+/// The last legacy import.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LegacyImports {
+    pub job: JobId,
 }
 
 /// What a `transition_id` has already done.
@@ -65,6 +88,8 @@ pub struct Job {
 pub enum Remaining {
     /// Tell the dependents that sort after `after` that their blocker has ended.
     Dependents { blocker: TaskId, after: Option<TaskId> },
+    /// Tell the tasks that sort after `after` that their gate has been decided.
+    Waiters { gate: SignalId, after: Option<TaskId> },
     /// Work through the chunks `next..count`, skipping the first `skip` entries of `next`.
     Chunks { next: u32, count: u32, skip: usize },
 }
@@ -81,6 +106,7 @@ pub struct Chunk {
 pub enum ChunkWork {
     Insert(Vec<Task>),
     Link(Vec<Link>),
+    Emit(Vec<Signal>),
 }
 
 /// An edge that its dependent holds and its blocker may not list yet.

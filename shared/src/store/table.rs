@@ -5,11 +5,12 @@
 use std::{collections::HashSet, time::Duration};
 
 use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
 
 use crate::domain::{self, Code, Time, ensure_at_most, limits};
 
 /// A place in the table, or in an index.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key {
     pub partition: String,
     pub sort: String,
@@ -236,7 +237,11 @@ impl From<TableError> for domain::Error {
 pub struct Timing {
     /// From a commit's start to when the indexes are relied on to list its rows.
     pub index_lag: Duration,
+    /// From a pause's commit to when no other process can still be writing. Zero if there are none.
+    pub pause_delay: Duration,
 }
+
+pub type ScanPage = (Vec<(Row, Placement)>, Option<Key>);
 
 pub type TableResult<T> = Result<T, TableError>;
 
@@ -256,6 +261,9 @@ pub trait Table: Send + Sync {
 
     /// As `query`, on an index.
     async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<Hint>>;
+
+    /// About a megabyte of the whole table, in an order of the store's own, and where to go on from.
+    async fn scan(&self, after: Option<&Key>) -> TableResult<ScanPage>;
 
     /// All of the writes, durably, or none.
     async fn commit(&self, transaction: Transaction) -> TableResult<Commit>;

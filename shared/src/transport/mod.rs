@@ -5,15 +5,17 @@ mod reply;
 pub mod rest;
 mod route;
 mod rpc;
+mod sse;
 
 use std::sync::Arc;
 
 use bytes::Bytes;
+use futures_util::stream::BoxStream;
 use http::{Request, Response, header::AUTHORIZATION};
 pub use openapi::openapi;
 pub use route::Route;
 use serde_json::json;
-use tokio::{sync::OnceCell, time::Instant};
+use tokio::time::Instant;
 use tracing::Instrument;
 
 use crate::{
@@ -25,7 +27,12 @@ pub struct Service {
     engine: Arc<Engine>,
     /// A Lambda function serves one route, under a role that fits only that one.
     only: Option<Route>,
-    store_is_usable: OnceCell<()>,
+}
+
+pub enum Body {
+    Whole(Bytes),
+    /// Only from a service that has every route: a function's reply can't stream.
+    Stream(BoxStream<'static, Bytes>),
 }
 
 /// One request on its way through a transport.
@@ -37,19 +44,10 @@ struct Exchange<'a> {
 
 impl Service {
     pub fn new(engine: Arc<Engine>, only: Option<Route>) -> Self {
-        Self { engine, only, store_is_usable: OnceCell::new() }
+        Self { engine, only }
     }
 
-    /// Checks the store's format, until that has succeeded once.
-    pub async fn require_usable_store(&self) -> Result<()> {
-        let check = async || match self.engine.is_set_up().await? {
-            true => Ok(()),
-            false => Err(Code::StoreUnusable.because("the store is not set up; run `chorus admin bootstrap`")),
-        };
-        self.store_is_usable.get_or_try_init(check).await.copied()
-    }
-
-    pub async fn handle(&self, request: &Request<Bytes>, request_id: &str) -> Response<Bytes> {
+    pub async fn handle(&self, request: &Request<Bytes>, request_id: &str) -> Response<Body> {
         let exchange = Exchange { service: self, request, id: request_id };
         // At error level, so that the id is on a line whatever the level of the log.
         exchange.answer().instrument(tracing::error_span!("request", request_id)).await
@@ -57,15 +55,17 @@ impl Service {
 }
 
 impl Exchange<'_> {
-    async fn answer(&self) -> Response<Bytes> {
+    async fn answer(&self) -> Response<Body> {
         let started = Instant::now();
         let route = Route::of(self.request, self.service.only);
+        let whole = |response: Response<Bytes>| response.map(Body::Whole);
         let response = match route {
-            Ok(Route::Command(entry)) => rest::answer(self, entry).await,
-            Ok(Route::Rpc) => rpc::answer(self).await,
-            Ok(Route::Public) if self.request.uri().path() == route::OPENAPI => self.reply(200, &openapi()),
-            Ok(Route::Public) => self.success(&json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")})),
-            Err(ref error) => self.failure(error),
+            Ok(Route::Command(entry)) => whole(rest::answer(self, entry).await),
+            Ok(Route::Rpc) => whole(rpc::answer(self).await),
+            Ok(Route::Stream) => sse::answer(self).await.unwrap_or_else(|error| whole(self.failure(&error))),
+            Ok(Route::Public) if self.request.uri().path() == route::OPENAPI => whole(self.reply(200, &openapi())),
+            Ok(Route::Public) => whole(self.success(&json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")}))),
+            Err(ref error) => whole(self.failure(error)),
         };
         // The path stays out of the log: people paste keys in the oddest places.
         tracing::info!(
@@ -83,7 +83,6 @@ impl Exchange<'_> {
         let Some((_, key)) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
             return Err(Code::AuthRequired.because("send your key as `Authorization: Bearer cho_…`"));
         };
-        self.service.require_usable_store().await?;
         self.service.engine.authenticate(key.trim()).await
     }
 

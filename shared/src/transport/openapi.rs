@@ -6,7 +6,8 @@ use serde_json::{Map, Value, json};
 use super::{
     reply::{ErrorView, Meta},
     rest::IDEMPOTENCY_KEY,
-    route::HEALTH,
+    route::{HEALTH, STREAM},
+    sse::{LAST_EVENT_ID, poll_command},
 };
 use crate::commands::{CATALOG, Entry, TRANSITION_ID};
 
@@ -15,9 +16,10 @@ pub fn openapi() -> Value {
         SchemaSettings::draft2020_12().for_serialize().with(|it| it.definitions_path = "/components/schemas".into());
     let generator = &mut settings.into_generator();
     let mut paths = json!({});
-    for entry in CATALOG {
+    for entry in CATALOG.iter().filter(|entry| entry.spec.preset().is_none()) {
         paths[entry.spec.path][entry.spec.method.as_str().to_lowercase()] = operation(entry, generator);
     }
+    paths[STREAM]["get"] = stream_operation(generator);
     let health = success(json!({"type": "object"}), generator);
     paths[HEALTH]["get"] = json!({"operationId": "health", "summary": "Say whether the service is up.", "security": [], "responses": {"200": health}});
     let failure = json!({"type": "object", "required": ["error"], "properties": {"error": generator.subschema_for::<ErrorView>()}});
@@ -32,6 +34,19 @@ pub fn openapi() -> Value {
             "schemas": generator.take_definitions(true),
         },
     })
+}
+
+fn stream_operation(generator: &mut SchemaGenerator) -> Value {
+    let mut stream = operation(poll_command(), generator);
+    let about = "Follow signals as server-sent events, named for their types.";
+    (stream["operationId"], stream["summary"], stream["description"]) =
+        ("signals_stream".into(), about.into(), about.into());
+    stream["responses"]["200"]["content"] = json!({"text/event-stream": {"schema": {"type": "string"}}});
+    if let Some(parameters) = stream["parameters"].as_array_mut() {
+        parameters.retain(|parameter| parameter["name"] != "wait_seconds");
+        parameters.push(json!({"name": LAST_EVENT_ID, "in": "header", "schema": {"type": "string"}}));
+    }
+    stream
 }
 
 fn content(schema: Value) -> Value {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, map::Entry::*, value::RawValue};
 
 use super::{Exchange, require_within};
 use crate::{
-    commands::{Entry, Spec, TRANSITION_ID},
+    commands::{Entry, Shape, Spec, TRANSITION_ID},
     domain::{Code, Error, Result, excerpt, to_json},
 };
 
@@ -27,7 +27,7 @@ async fn call(exchange: &Exchange<'_>, entry: &Entry) -> Result<Box<RawValue>> {
     entry.call(&exchange.service.engine, &caller, gather(exchange, entry)?).await
 }
 
-fn gather(exchange: &Exchange<'_>, entry: &Entry) -> Result<Map<String, Value>> {
+pub(super) fn gather(exchange: &Exchange<'_>, entry: &Entry) -> Result<Map<String, Value>> {
     let (request, body) = (exchange.request, exchange.body());
     let malformed = |error| Code::ValidationMalformedJson.because(format!("the body must be one JSON object: {error}"));
     let mut input =
@@ -39,7 +39,15 @@ fn gather(exchange: &Exchange<'_>, entry: &Entry) -> Result<Map<String, Value>> 
         }
     }
     for (field, value) in form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes()) {
-        add(&mut input, &field, &value)?;
+        match entry.shape().field(&field).map(|field| &field.shape) {
+            Some(Shape::List { .. }) if !value.starts_with('[') => {
+                let items = value.split(',').filter(|item| !item.is_empty()).map(Value::from);
+                let given = input.get(&*field).and_then(Value::as_array).cloned().unwrap_or_default();
+                let all: Vec<_> = given.into_iter().chain(items).collect();
+                input.insert(field.into_owned(), (!all.is_empty()).then_some(all).into());
+            }
+            _ => add(&mut input, &field, &value)?,
+        }
     }
     if let Some(key) = request.headers().get(IDEMPOTENCY_KEY).filter(|_| entry.writes()) {
         let key = str::from_utf8(key.as_bytes()).map_err(|_| Error::invalid(IDEMPOTENCY_KEY, "must be UTF-8"))?;
@@ -60,6 +68,9 @@ fn add(input: &mut Map<String, Value>, field: &str, value: &str) -> Result<()> {
 
 /// The other direction, for clients: the path with its query string, and the body if the method has one.
 pub fn request_for(spec: &Spec, mut input: Map<String, Value>) -> (String, Option<String>) {
+    if let Some((_, field, value)) = spec.preset() {
+        input.entry(field).or_insert(value.into());
+    }
     let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let fill = |part| match Spec::field_in(part) {
         Some(field) => {

@@ -3,37 +3,42 @@
 use http::Request;
 
 use crate::{
-    commands::{self, CATALOG, Entry, Spec},
+    commands::{CATALOG, Entry, Spec},
     domain::{Code, Result},
 };
 
 pub(super) const HEALTH: &str = "/health";
 pub(super) const OPENAPI: &str = "/openapi.json";
-pub(super) const RPC: &str = "/rpc";
+const RPC: &str = "/rpc";
+pub(super) const STREAM: &str = "/signals/stream";
 
 #[derive(Clone, Copy)]
 pub enum Route {
     Command(&'static Entry),
     Rpc,
+    Stream,
     /// What needs no key. Deployed, its function also answers for paths that match nothing.
     Public,
 }
 
 impl Route {
     pub fn all() -> impl Iterator<Item = Route> {
-        CATALOG.iter().map(Route::Command).chain([Route::Rpc, Route::Public])
+        CATALOG.iter().filter(|entry| entry.spec.preset().is_none()).map(Route::Command).chain([
+            Route::Rpc,
+            Route::Stream,
+            Route::Public,
+        ])
     }
 
     pub fn named(name: &str) -> Option<Route> {
-        commands::find(name)
-            .map(Route::Command)
-            .or([Route::Rpc, Route::Public].into_iter().find(|route| route.name() == name))
+        Route::all().find(|route| route.name() == name)
     }
 
     pub fn name(self) -> &'static str {
         match self {
             Route::Command(entry) => entry.spec.name,
             Route::Rpc => "rpc",
+            Route::Stream => "stream",
             Route::Public => "public",
         }
     }
@@ -43,6 +48,7 @@ impl Route {
         match self {
             Route::Command(entry) => fits(entry.spec.path, path).then(|| entry.spec.method.as_str()),
             Route::Rpc => (path == RPC).then_some("POST"),
+            Route::Stream => (path == STREAM).then_some("GET"),
             Route::Public => [HEALTH, OPENAPI].contains(&path).then_some("GET"),
         }
     }
@@ -50,7 +56,9 @@ impl Route {
     pub(super) fn of<Body>(request: &Request<Body>, only: Option<Route>) -> Result<Route> {
         let (method, path) = (request.method().as_str(), request.uri().path());
         let served = Route::all().filter(|route| only.is_none_or(|only| only.name() == route.name()));
-        if let Some(route) = served.into_iter().find(|route| route.method_at(path) == Some(method)) {
+        // As at the gateway, `/signals/list` wins over `/signals/{signal_id}`.
+        let has_fields = |route: &Route| matches!(route, Route::Command(entry) if entry.spec.path.contains('{'));
+        if let Some(route) = served.filter(|route| route.method_at(path) == Some(method)).min_by_key(has_fields) {
             return Ok(route);
         }
         let allowed: Vec<_> =

@@ -10,9 +10,9 @@ pub struct Actor {
     pub name: String,
     pub key: String,
     pub url: String,
-    pub(super) ring: String,
-    pub(super) http: reqwest::Client,
-    pub(super) uses_rpc: bool,
+    pub ring: String,
+    pub http: reqwest::Client,
+    pub uses_rpc: bool,
 }
 
 /// What a claim returned.

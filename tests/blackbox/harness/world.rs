@@ -69,6 +69,13 @@ impl Local {
         Self { engine: Self::engine(&table, &clock), table, clock, dynamo, _folder: folder }
     }
 
+    /// Returns the URL and the admin's key.
+    async fn set_up(&self) -> (String, String) {
+        let secret = Secret::generate();
+        self.engine.bootstrap(&secret, false).await.unwrap();
+        (support::serve(self.engine.clone()).await, secret.expose().to_owned())
+    }
+
     fn engine(table: &Arc<Tap>, clock: &Arc<ManualClock>) -> Arc<Engine> {
         Arc::new(Engine::new(
             table.clone(),
@@ -86,11 +93,7 @@ impl World {
         let local = if target == Target::Deployed { None } else { Some(Local::start(target).await) };
         let (url, key) = match &local {
             None => (env::var("CHORUS_TEST_URL").unwrap(), env::var("CHORUS_TEST_KEY").unwrap()),
-            Some(local) => {
-                let secret = Secret::generate();
-                local.engine.bootstrap(&secret, false).await.unwrap();
-                (support::serve(local.engine.clone()).await, secret.expose().to_owned())
-            }
+            Some(local) => local.set_up().await,
         };
         let ring = format!("r{}", &random_token()[..10]);
         let uses_rpc = target == Target::SqliteOverRpc;
@@ -98,6 +101,14 @@ impl World {
         admin.ok("rings.create", json!({"name": ring})).await;
         let (ann, bob) = join(member(&admin, "ann", json!({})), member(&admin, "bob", json!({}))).await;
         Self { ring, admin, ann, bob, local }
+    }
+
+    /// Another instance on the same kind of store, as its first set-up left it. It has only its admin.
+    pub async fn fresh_twin(&self) -> Self {
+        let local = Local::start(if self.local().dynamo.is_some() { Target::DynamoDb } else { Target::Sqlite }).await;
+        let (url, key) = local.set_up().await;
+        let admin = Actor { url, key, ..self.admin.clone() };
+        Self { ring: "dev".into(), ann: admin.clone(), bob: admin.clone(), admin, local: Some(local) }
     }
 
     pub fn local(&self) -> &Local {

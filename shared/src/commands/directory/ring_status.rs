@@ -15,6 +15,8 @@ pub struct RingStatus {
     ring: Name,
     paused: bool,
     holds: Vec<Item>,
+    /// Tasks that wait for an answer or an approval.
+    questions: Vec<Item>,
     /// Work that waits for checks, a review or a merge.
     submitted: Vec<Item>,
     /// What blocked tasks are waiting for in the end, the one that holds up most first.
@@ -98,6 +100,26 @@ impl Query for GetRingStatus {
                 }
             }
         }
+        let waiters = walk.tasks.values().filter(|task| !task.is_terminal());
+        let mut gates: Vec<_> = waiters
+            .flat_map(|task| task.unsatisfied().filter_map(move |edge| Some((edge.created_at, edge.on.gate()?, task))))
+            .collect();
+        gates.sort_by_key(|(since, ..)| *since);
+        gates.truncate(LISTED + 1);
+        let asked: Vec<Signal> =
+            reader.engine.store.get_many(gates.iter().map(|(_, id, _)| keys::signal(id)).collect()).await?;
+        let mut questions = Vec::new();
+        for ((since, id, task), gate) in gates.iter().zip(&asked).filter(|(_, gate)| gate.is_open_gate()) {
+            let detail = gate
+                .question_for(task, reader.caller)
+                .map_or("waits for an approval".into(), |it| format!("{} asks: {}", gate.from_identity, excerpt(it)));
+            questions.push(item(
+                task,
+                *since,
+                (detail, format!("chorus approvals decide {id} --decision approved --reason ANSWER")),
+            ));
+        }
+
         let mut roots: Vec<_> = walk.roots().into_iter().map(|root| (walk.waiting_behind(&root), root)).collect();
         roots.sort_by_key(|(behind, root)| (std::cmp::Reverse(*behind), root.dependency.created_at));
         truncated |= walk.is_cut_short || roots.len() > LISTED;
@@ -110,7 +132,7 @@ impl Query for GetRingStatus {
             )
         });
 
-        for list in [&mut holds, &mut submitted, &mut unstaffed, &mut live_runs, &mut waiting] {
+        for list in [&mut holds, &mut questions, &mut submitted, &mut unstaffed, &mut live_runs, &mut waiting] {
             list.sort_by_key(|item| item.since);
             truncated |= list.len() > LISTED;
             list.truncate(LISTED);
@@ -119,6 +141,7 @@ impl Query for GetRingStatus {
         Ok(RingStatus {
             ring: self.name,
             paused: ring.paused,
+            questions,
             holds,
             submitted,
             root_blockers,

@@ -96,6 +96,11 @@ impl Command for ApplyPlan {
             return Err(culprit.map_or(error.clone(), |(task, _)| task.blame_blockers(error)).into());
         }
 
+        let gates =
+            drafts.iter().flat_map(|(_, draft)| &draft.task.dependencies).filter_map(|edge| edge.on.gate()).collect();
+        tx.link_gates(&mut Vec::from_iter(drafts.iter_mut().map(|(_, draft)| draft)), gates).await?;
+        let gate_rows = tx.take_writes();
+
         let mut applied = AppliedPlan {
             ids: self.tasks.iter().map(|task| (task.key.clone(), plan.tasks[&task.key].0.clone())).collect(),
             created: drafts.len(),
@@ -110,6 +115,7 @@ impl Command for ApplyPlan {
             let tasks = order.into_iter().map(|position| drafts[position].1.task.clone()).collect();
             let job = tx.stage_chunks(&ring.name, ChunkWork::for_plan(tasks, &links), None);
             tx.commit_ahead().await?;
+            tx.restore(gate_rows);
             // These two rows, in the request's own commit, are what accepts the plan.
             tx.put(&PlanKeys { job: Some(job.id.clone()), ..plan });
             tx.put(&job);

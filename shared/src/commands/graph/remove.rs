@@ -18,7 +18,7 @@ impl Command for RemoveDependency {
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedEdge> {
         let mut change = tx.open(&self.task_id).await?;
-        let dependency = change.remove_dependency(&self.dependency_id)?;
+        let dependency = change.remove_dependency(&tx.caller, &self.dependency_id)?;
         tx.revise_graph(&mut change).await?;
         if let Some(blocker) = dependency.blocker() {
             tx.unlink(&self.task_id, blocker).await?;

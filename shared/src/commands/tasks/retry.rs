@@ -12,7 +12,7 @@ impl Command for RetryTask {
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedTask> {
         let mut change = tx.open(&self.task_id).await?;
-        change.retry()?;
+        change.retry(&tx.caller)?;
         Ok(SavedTask::save(tx, change))
     }
 }

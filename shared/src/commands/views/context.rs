@@ -1,6 +1,6 @@
 //! What a worker should know before it starts: newest first, and of bounded size.
 
-use futures_util::future::try_join3;
+use futures_util::future::try_join4;
 
 use crate::commands::{prelude::*, reader::Texts};
 
@@ -8,6 +8,8 @@ use crate::commands::{prelude::*, reader::Texts};
 pub struct Context {
     /// Earlier attempts, with their notes, summaries, deliveries and review feedback.
     attempts: Vec<EarlierAttempt>,
+    /// How the questions and approvals that the task waited on were decided.
+    answers: Vec<Answer>,
     /// What each blocker came to.
     blockers: Vec<BlockerResult>,
     comments: Vec<CommentView>,
@@ -21,6 +23,22 @@ struct EarlierAttempt {
     #[serde(flatten)]
     run: RunView,
     deliveries: Vec<DeliveryView>,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+struct Answer {
+    signal_id: SignalId,
+    /// Null if it wasn't asked from this task and isn't yours to read.
+    question: Option<String>,
+    #[serde(flatten)]
+    decision: Decision,
+}
+
+impl Answer {
+    fn new(gate: &Signal, task: &Task, reader: &Reader<'_>) -> Option<Self> {
+        let question = gate.question_for(task, reader.caller).map(str::to_owned);
+        Some(Self { signal_id: gate.id.clone(), question, decision: gate.decision.clone()? })
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -43,6 +61,7 @@ struct BlockerResult {
 struct Omitted {
     attempts: usize,
     comments: usize,
+    answers: usize,
     /// Each is replaced by a line that gives its size.
     long_texts: usize,
 }
@@ -57,10 +76,11 @@ impl Context {
         let attempts: Vec<_> = (1..=ended).rev().take(limits::CONTEXT_ATTEMPTS).collect();
         let comments =
             (1..=task.comments).rev().take(limits::CONTEXT_COMMENTS).map(|number| keys::comment(&task.id, number));
-        let (runs, blockers, comments) = try_join3(
+        let (runs, blockers, comments, gates) = try_join4(
             reader.runs(change, &attempts),
             blockers_with_results(reader, task),
             reader.engine.store.get_many::<Comment>(comments.collect()),
+            reader.engine.store.get_many::<Signal>(task.answers.iter().rev().map(keys::signal).collect()),
         )
         .await?;
 
@@ -69,6 +89,8 @@ impl Context {
                 let attempts =
                     while_they_fit(texts, &runs, json_bytes, |run, texts| EarlierAttempt::new(&task.id, run, texts));
                 let comments = while_they_fit(texts, &comments, |comment| comment.text.bytes(), CommentView::new);
+                let answers: Vec<_> = gates.iter().filter_map(|gate| Answer::new(gate, task, reader)).collect();
+                let answers = while_they_fit(texts, &answers, json_bytes, |answer, _| answer.clone());
                 texts.budget = limits::CONTEXT_SECTION_BYTES;
                 Self {
                     blockers: blockers
@@ -79,8 +101,10 @@ impl Context {
                     omitted: Omitted {
                         attempts: ended as usize - attempts.len(),
                         comments: task.comments as usize - comments.len(),
+                        answers: gates.len() - answers.len(),
                         long_texts: texts.left_out,
                     },
+                    answers,
                     attempts,
                     comments,
                 }

@@ -99,6 +99,12 @@ impl Root<'_> {
     /// What state it is in, and the command that moves it on.
     pub fn advice(&self) -> (String, String) {
         let edge = format!("{} {}", self.waiter.id, DependencyId::of(&self.waiter.id, self.dependency.number));
+        if let Some(gate) = self.dependency.on.gate() {
+            return match self.waiter.hold {
+                Some(hold) => (format!("held as {}", hold.reason), format!("chorus tasks retry {}", self.waiter.id)),
+                None => ("waiting for an answer".into(), format!("chorus approvals decide {gate} --decision approved")),
+            };
+        }
         let Some(blocker) = self.blocker else {
             return (
                 format!("waiting for {}", self.dependency.on),

@@ -8,6 +8,7 @@ mod delivery;
 mod dependency;
 mod graph;
 mod run;
+mod signal;
 mod task;
 mod webhook;
 
@@ -17,6 +18,7 @@ pub use delivery::*;
 pub use dependency::*;
 pub use graph::*;
 pub use run::*;
+pub use signal::*;
 pub use task::*;
 pub use webhook::*;
 

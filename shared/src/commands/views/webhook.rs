@@ -14,6 +14,7 @@ pub struct WebhookView {
     rings: BTreeSet<Name>,
     /// Empty means every kind but heartbeats.
     kinds: BTreeSet<EventKind>,
+    min_urgency: Option<Urgency>,
     /// Until then, requests are signed with the secret before this one too.
     previous_secret_expires_at: Option<Time>,
     created_at: Time,
@@ -21,7 +22,7 @@ pub struct WebhookView {
 
 impl From<&Webhook> for WebhookView {
     fn from(webhook: &Webhook) -> Self {
-        let WebhookFilter { enabled, rings, kinds } = webhook.filter.clone();
+        let WebhookFilter { enabled, rings, kinds, min_urgency } = webhook.filter.clone();
         Self {
             id: webhook.id.clone(),
             url: webhook.url.clone(),
@@ -29,6 +30,7 @@ impl From<&Webhook> for WebhookView {
             disabled_reason: webhook.disabled_reason.clone(),
             rings,
             kinds,
+            min_urgency,
             previous_secret_expires_at: webhook.previous_secret.as_ref().map(|(_, until)| *until),
             created_at: webhook.created_at,
         }

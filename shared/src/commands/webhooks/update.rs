@@ -14,11 +14,13 @@ pub struct UpdateWebhook {
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct FilterFields {
-    /// Only events of these rings. Default, or if empty: every ring.
+    /// Only events of these rings, and signals addressed to them. Default, or if empty: every ring.
     #[schemars(length(max = limits::MEMBERSHIPS))]
     rings: Option<BTreeSet<Name>>,
     /// Only events of these kinds. Default, or if empty: all but heartbeats.
     kinds: Option<BTreeSet<EventKind>>,
+    /// Of signals, only those at least this urgent.
+    min_urgency: Option<Urgency>,
     /// While it is off, new events are not kept for it, and pending ones become dead letters.
     enabled: Option<bool>,
 }
@@ -32,6 +34,7 @@ impl FilterFields {
             enabled: self.enabled.unwrap_or(filter.enabled),
             rings: self.rings.clone().unwrap_or(filter.rings),
             kinds: self.kinds.clone().unwrap_or(filter.kinds),
+            min_urgency: self.min_urgency.or(filter.min_urgency),
         })
     }
 }

@@ -10,8 +10,14 @@ use crate::domain::{
 
 pub(super) enum Aftermath {
     Finish(Stage),
-    Fail { retry_at: Option<Time> },
-    Requeue { delay_seconds: u32 },
+    Fail {
+        retry_at: Option<Time>,
+    },
+    Requeue {
+        delay_seconds: u32,
+    },
+    /// An edge is about to keep the task waiting, so this can't be a loop.
+    AwaitAnswer,
     Hold(HoldReason),
 }
 
@@ -100,6 +106,12 @@ impl Change {
         Ok(())
     }
 
+    pub fn release_to_ask(&mut self, question: &Prose) -> Result<()> {
+        self.add_note(Some(question))?;
+        self.end_run(RunState::Interrupted, fixed_reason("released"), Aftermath::AwaitAnswer);
+        Ok(())
+    }
+
     pub(super) fn summarise(&mut self, summary: Option<&Prose>) -> Result<()> {
         let summary = self.texts.keep_prose(summary);
         let run = self.live_run()?;
@@ -124,6 +136,7 @@ impl Change {
         match aftermath {
             Aftermath::Finish(stage) => self.finish(stage).attempt = Some(attempt),
             Aftermath::Hold(reason) => self.hold(reason),
+            Aftermath::AwaitAnswer => {}
             Aftermath::Fail { retry_at } => {
                 task.failures += 1;
                 task.retry_at = retry_at;

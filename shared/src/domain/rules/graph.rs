@@ -5,7 +5,7 @@
 
 use super::Change;
 use crate::domain::{
-    Code, Dependency, DependencyId, Edge, Error, EventKind, Label, Result, Target, Task, TaskId,
+    Code, Dependency, DependencyId, Edge, Error, EventKind, Identity, Label, Result, Target, Task, TaskId,
     limits::{BLOCKERS, DEPENDENTS},
 };
 
@@ -20,6 +20,10 @@ pub fn cycle_through(path: &[impl std::fmt::Display + serde::Serialize]) -> Erro
     let rest = if path.len() > NAMED { " → …" } else { "" };
     let message = format!("these would wait on each other for ever: {}{rest}", named.join(" → "));
     Code::TaskDependencyCycle.because(message).with("path", path)
+}
+
+fn set_only_by_decision() -> Error {
+    Code::Forbidden.because("an `approval` edge takes no `state`; only `approvals.decide` sets it")
 }
 
 fn satisfaction(satisfied: bool) -> &'static str {
@@ -54,6 +58,9 @@ impl Change {
         if self.task.dependencies.len() >= BLOCKERS {
             return Err(graph_limit(BLOCKERS, "blockers a task"));
         }
+        if matches!(&edge.on, Target::External(external) if external.gate().is_some() && external.state.is_some()) {
+            return Err(set_only_by_decision());
+        }
         self.task.dependencies_made += 1;
         let mut dependency = Dependency {
             number: self.task.dependencies_made,
@@ -82,6 +89,9 @@ impl Change {
         let Target::External(external) = &mut dependency.on else {
             return Err(Error::invalid("state", "can only be set on an external edge; this one follows its blocker"));
         };
+        if external.gate().is_some() {
+            return Err(set_only_by_decision());
+        }
         external.state = Some(state.clone());
         let was_satisfied = std::mem::replace(&mut dependency.satisfied, external.is_satisfied());
         let dependency = dependency.clone();
@@ -90,9 +100,12 @@ impl Change {
         Ok(dependency)
     }
 
-    pub fn remove_dependency(&mut self, id: &DependencyId) -> Result<Dependency> {
+    pub fn remove_dependency(&mut self, caller: &Identity, id: &DependencyId) -> Result<Dependency> {
         let position = self.dependency_position(id)?;
         let dependency = self.task.dependencies.remove(position);
+        if dependency.on.gate().is_some() {
+            caller.require_admin("remove an `approval` edge")?;
+        }
         self.record_edge(EventKind::DependencyRemoved, &dependency, Some(dependency.satisfied));
         Ok(dependency)
     }
@@ -128,7 +141,7 @@ impl Change {
         Err(Code::TaskDependencyActiveExecutionConflict.because(message).with("task_id", &self.task.id))
     }
 
-    fn record_edge(&mut self, kind: EventKind, dependency: &Dependency, was_satisfied: Option<bool>) {
+    pub(super) fn record_edge(&mut self, kind: EventKind, dependency: &Dependency, was_satisfied: Option<bool>) {
         let id = DependencyId::of(&self.task.id, dependency.number);
         let to = if kind == EventKind::DependencyRemoved { "removed" } else { satisfaction(dependency.satisfied) };
         self.record(kind).about(id).moved(was_satisfied.map(satisfaction), to);

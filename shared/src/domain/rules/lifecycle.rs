@@ -5,7 +5,7 @@ use super::{
     ending::{Aftermath, fixed_reason},
 };
 use crate::domain::{
-    Code, Comment, CommentId, Error, Event, EventKind, Hold, HoldReason, Prose, Result, RunState, Stage, Text,
+    Code, Comment, CommentId, Error, Event, EventKind, Hold, HoldReason, Identity, Prose, Result, RunState, Stage, Text,
 };
 
 impl Change {
@@ -81,7 +81,7 @@ impl Change {
         self.announce(EventKind::TaskBlocked).reason = Some(reason.to_string());
     }
 
-    pub fn retry(&mut self) -> Result<()> {
+    pub fn retry(&mut self, caller: &Identity) -> Result<()> {
         self.require_unfinished("retry")?;
         self.require_unclaimed("retry")?;
         let task = &self.task;
@@ -91,6 +91,7 @@ impl Change {
                 "it has no hold, delay or failure to clear; `tasks.explain` says what it waits for",
             ));
         }
+        self.drop_rejected_gates(caller)?;
         self.start_afresh();
         self.announce(EventKind::TaskRetried);
         Ok(())
@@ -105,6 +106,7 @@ impl Change {
         self.task.completed_at = None;
         self.start_afresh();
         self.announce(EventKind::TaskReopened);
+        self.hold_if_rejected();
         Ok(())
     }
 

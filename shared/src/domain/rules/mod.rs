@@ -1,5 +1,6 @@
 //! The state machines. Each rule is a method of [`Change`], in the file of its subject.
 
+mod adoption;
 mod change;
 mod checkouts;
 mod claim;
@@ -7,10 +8,13 @@ mod completion;
 mod deliveries;
 mod edit;
 mod ending;
+mod gates;
 mod graph;
 mod lease;
 mod lifecycle;
 mod ordering;
+mod quarantine;
+mod signals;
 mod staffing;
 
 pub use change::Change;
@@ -23,3 +27,4 @@ pub use ending::Release;
 pub use graph::{cycle_through, graph_limit};
 pub use lease::lease_lost;
 pub use ordering::dependents_first;
+pub use quarantine::*;

@@ -7,7 +7,8 @@ use aws_sdk_dynamodb::{
     types::{AttributeValue, ConditionCheck, Delete, Put, TransactWriteItem},
 };
 
-use crate::store::{Action, Expect, Hint, Index, Key, Row, TableError, TableResult, Write};
+use crate::domain::Time;
+use crate::store::{Action, Expect, Hint, Index, Key, Placement, Row, TableError, TableResult, Write};
 
 pub type Item = HashMap<String, AttributeValue>;
 
@@ -42,7 +43,7 @@ fn take(item: &mut Item, name: &str) -> TableResult<String> {
     }
 }
 
-fn take_key(item: &mut Item) -> TableResult<Key> {
+pub fn take_key(item: &mut Item) -> TableResult<Key> {
     let (partition, sort) = key_attributes(None);
     Ok(Key::new(take(item, partition)?, take(item, sort)?))
 }
@@ -51,6 +52,18 @@ pub fn row(mut item: Item) -> TableResult<Row> {
     let version =
         take(&mut item, VERSION)?.parse().map_err(|_| TableError::Unusable("a version is no integer".into()))?;
     Ok(Row { key: take_key(&mut item)?, version, data: take(&mut item, DATA)? })
+}
+
+pub fn placed_row(mut item: Item) -> TableResult<(Row, Placement)> {
+    let [feed, status, work] = Index::ALL.map(|index| {
+        let (partition, sort) = key_attributes(Some(index));
+        Some(Key::new(take(&mut item, partition).ok()?, take(&mut item, sort).ok()?))
+    });
+    let seconds = take(&mut item, EXPIRY).ok().and_then(|seconds| seconds.parse::<i64>().ok());
+    Ok((
+        row(item)?,
+        Placement { feed, status, work, expires_at: seconds.map(|seconds| Time::from_millis(seconds * 1000)) },
+    ))
 }
 
 pub fn hint(mut item: Item, index: Index) -> TableResult<Hint> {
@@ -82,7 +95,7 @@ pub fn action(table: &str, write: &Write) -> Result<TransactWriteItem, BuildErro
         Action::Put { version, data, placement } => {
             item.insert(VERSION.into(), number(*version));
             item.insert(DATA.into(), AttributeValue::S(data.clone()));
-            item.extend(placement.expires_at.map(|time| (EXPIRY.into(), number(time.millis() / 1000 + 1))));
+            item.extend(placement.expires_at.map(|time| (EXPIRY.into(), number((time.millis() + 999) / 1000))));
             for index in Index::ALL {
                 item.extend(placement.within(index).into_iter().flat_map(|key| place(Some(index), key)));
             }

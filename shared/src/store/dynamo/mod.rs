@@ -15,7 +15,7 @@ use aws_sdk_dynamodb::{
 };
 
 use self::item::Item;
-use super::{Commit, Hint, Index, Key, Range, Row, Table, TableError, TableResult, Timing, Transaction};
+use super::{Commit, Hint, Index, Key, Range, Row, ScanPage, Table, TableError, TableResult, Timing, Transaction};
 use crate::domain::Time;
 
 /// How often a call is repeated for keys left unprocessed, or for a transaction still in progress.
@@ -97,7 +97,8 @@ impl DynamoTable {
 #[async_trait]
 impl Table for DynamoTable {
     fn timing(&self) -> Timing {
-        Timing { index_lag: Duration::from_secs(300) }
+        // The delay is the 3 s cache and then a commit's timeout.
+        Timing { index_lag: Duration::from_secs(300), pause_delay: Duration::from_secs(13) }
     }
 
     async fn get(&self, keys: &[Key]) -> TableResult<Vec<Row>> {
@@ -150,6 +151,13 @@ impl Table for DynamoTable {
 
     async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<Hint>> {
         self.read_range(Some(index), range).await?.into_iter().map(|found| item::hint(found, index)).collect()
+    }
+
+    async fn scan(&self, after: Option<&Key>) -> TableResult<ScanPage> {
+        let request = self.client.scan().table_name(&self.name).consistent_read(true);
+        let page = request.set_exclusive_start_key(after.map(item::key)).send().await.map_err(failure)?;
+        let rows = page.items.into_iter().flatten().map(item::placed_row).collect::<TableResult<_>>()?;
+        Ok((rows, page.last_evaluated_key.filter(|key| !key.is_empty()).as_mut().map(item::take_key).transpose()?))
     }
 
     async fn commit(&self, transaction: Transaction) -> TableResult<Commit> {

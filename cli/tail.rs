@@ -1,0 +1,60 @@
+//! `chorus signals tail`: prints signals as they come, and rides out an outage without missing one.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use chorus_core::{commands, domain::limits};
+use clap::{ArgMatches, Command};
+use serde_json::{Value, json};
+
+use crate::{
+    client::{self, Client},
+    flags, render,
+};
+
+pub const VERB: &str = "tail";
+const POLL: &str = "signals.poll";
+
+fn fields() -> impl Iterator<Item = &'static commands::Field> {
+    commands::find(POLL)
+        .into_iter()
+        .flat_map(|entry| entry.shape().fields())
+        .filter(|field| field.name != "wait_seconds")
+}
+
+pub fn command() -> Command {
+    Command::new(VERB)
+        .about("Print signals as they come, a line each")
+        .after_help("Example:\n  chorus signals tail --type alert,query --min-urgency 0.7")
+        .args(fields().flat_map(|field| flags::for_field(field, "")))
+}
+
+pub async fn run(given: &ArgMatches, as_json: bool) -> Result<()> {
+    let (client, mut input) = (Client::from_profile()?, json!({}));
+    for field in fields() {
+        input[&field.name] = flags::value(field, given)?.unwrap_or_default();
+    }
+    // The first call doesn't wait, so that a mistake shows at once and the starting point is fixed.
+    let mut polled = client.call(POLL, input.clone()).await?;
+    eprintln!("Waiting for signals. Ctrl-C stops.");
+    input["wait_seconds"] = limits::WAIT_SECONDS.into();
+    loop {
+        for signal in polled["signals"].as_array().into_iter().flatten() {
+            render::print(&if as_json { render::json_line(signal) } else { render::signal_line(signal) })?;
+        }
+        input["after"] = polled["cursor"].take();
+        polled = poll_until_answered(&client, &input).await?;
+    }
+}
+
+async fn poll_until_answered(client: &Client, input: &Value) -> Result<Value> {
+    loop {
+        match client.call(POLL, input.clone()).await {
+            Err(error) if client::may_pass(&error) => {
+                eprintln!("{}; trying again", render::block(&format!("{error:#}")))
+            }
+            answered => return answered,
+        }
+        tokio::time::sleep(Duration::from_secs(2)).await;
+    }
+}

@@ -1,0 +1,16 @@
+use crate::commands::prelude::*;
+
+/// Show a signal.
+#[derive(Deserialize, JsonSchema)]
+pub struct GetSignal {
+    signal_id: SignalId,
+}
+
+impl Query for GetSignal {
+    const SPEC: Spec = Spec::new("signals.get", Get, "/signals/{signal_id}", "$SIGNAL");
+    type View = SignalView;
+
+    async fn read(self, reader: &Reader<'_>) -> Result<SignalView> {
+        Ok(read_signal(reader, &self.signal_id).await?.into())
+    }
+}

@@ -1,0 +1,39 @@
+use serde_json::json;
+
+use super::emit::Envelope;
+use crate::commands::{catalog::raw, prelude::*};
+
+/// Hand work over to whoever comes next, as a `shift` signal.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct CreateHandoff {
+    /// Where things stand.
+    summary: Prose,
+    #[serde(flatten)]
+    envelope: Envelope,
+    /// The task that is being handed over.
+    task_id: Option<TaskId>,
+    /// What is left to do, in order. It goes in the signal's `payload`.
+    #[schemars(length(max = limits::HANDOFF_STEPS))]
+    next_steps: Option<Vec<Location>>,
+}
+
+impl Command for CreateHandoff {
+    const SPEC: Spec = Spec::new(
+        "workflow.create_handoff",
+        Post,
+        "/handoffs",
+        r#"--to-role agent --summary "Half done" --next-steps "Run the migration""#,
+    );
+    type Outcome = SavedSignal;
+
+    async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedSignal> {
+        if let Some(id) = &self.task_id {
+            tx.open(id).await?;
+            tx.forget(&keys::task(id));
+        }
+        let shift = self.envelope.seal(tx, SignalType::Shift, "summary", &self.summary).await?;
+        let payload =
+            raw(&json!({"task_id": self.task_id, "next_steps": self.next_steps.as_deref().unwrap_or_default()}));
+        Ok(SavedSignal::emit(tx, Signal { task: self.task_id.clone(), payload: Some(payload), ..shift }))
+    }
+}

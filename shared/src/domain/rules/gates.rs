@@ -1,0 +1,105 @@
+//! Tasks that wait on an approval, through the edge `{system: "approval", id: <signal id>}`.
+//!
+//! Such an edge is only ever set from its gate's decision, never by a caller.
+
+use super::{Change, graph_limit};
+use crate::domain::{
+    Address, Code, Dependency, EventKind, Hold, HoldReason, Identity, IdentityType, Label, Name, Result, Signal,
+    SignalId, SignalType, Target, Task, Urgency, Verdict, excerpt, limits,
+};
+
+impl Signal {
+    /// A question that was asked from a task is part of that task. Any other stays with its recipients.
+    pub fn question_for(&self, task: &Task, reader: &Identity) -> Option<&str> {
+        (self.task.as_ref() == Some(&task.id) || self.is_visible_to(reader)).then_some(&self.content)
+    }
+
+    pub fn add_waiter(&mut self, task: &Task) -> Result<()> {
+        self.require_gate()?;
+        if self.decision.is_none() && !self.is_open_gate() {
+            return Err(Code::ApprovalAlreadyDecided
+                .because(format!("{} was closed with no decision, so a task would wait for ever", self.id)));
+        }
+        if *self.waiters_ring.get_or_insert_with(|| task.ring.clone()) != task.ring {
+            return Err(Code::TaskDependencyCrossRing
+                .because(format!("tasks of another ring wait on {}; ask again for this one", self.id)));
+        }
+        self.waiters.insert(task.id.clone());
+        if self.waiters.len() > limits::DEPENDENTS {
+            return Err(graph_limit(limits::DEPENDENTS, "tasks waiting on one approval"));
+        }
+        Ok(())
+    }
+}
+
+impl Dependency {
+    fn is_rejected_gate(&self) -> bool {
+        matches!(&self.on, Target::External(external) if external.gate().is_some() && external.state.is_some() && !self.satisfied)
+    }
+}
+
+impl Change {
+    /// Sets this task's edge to `gate`, if it has one, from the gate's decision, if it has one.
+    pub fn follow_gate(&mut self, gate: &Signal) {
+        let Some(verdict) = gate.decision.as_ref().map(|made| made.decision) else { return };
+        let Some(dependency) = self.task.dependencies.iter_mut().find(|edge| edge.on.gate().as_ref() == Some(&gate.id))
+        else {
+            return;
+        };
+        let Target::External(external) = &mut dependency.on else { return };
+        if external.state.replace(Label(verdict.to_string())).is_some() {
+            return;
+        }
+        dependency.satisfied = verdict == Verdict::Approved;
+        let dependency = dependency.clone();
+        self.task.answers.push(gate.id.clone());
+        self.task.answers.drain(..self.task.answers.len().saturating_sub(limits::CONTEXT_ANSWERS));
+        // A draft's edges are part of its creation.
+        if self.task.version > 0 {
+            self.record_edge(EventKind::DependencyUpdated, &dependency, Some(false));
+        }
+        self.hold_if_rejected();
+    }
+
+    pub(super) fn hold_if_rejected(&mut self) {
+        if !self.task.is_terminal()
+            && self.task.hold.is_none()
+            && self.task.dependencies.iter().any(Dependency::is_rejected_gate)
+        {
+            match self.task.version {
+                0 => self.task.hold = Some(Hold { reason: HoldReason::Rejected, since: self.now }),
+                _ => self.hold(HoldReason::Rejected),
+            }
+        }
+    }
+
+    pub(super) fn drop_rejected_gates(&mut self, caller: &Identity) -> Result<()> {
+        let rejected: Vec<_> = self.task.dependencies.extract_if(.., |edge| edge.is_rejected_gate()).collect();
+        if !rejected.is_empty() && caller.r#type != IdentityType::Human {
+            return Err(Code::Forbidden
+                .because("an approval that this task waits on was rejected, so it takes a human to retry it"));
+        }
+        rejected.iter().for_each(|edge| self.record_edge(EventKind::DependencyRemoved, edge, Some(false)));
+        Ok(())
+    }
+
+    /// What tells the task's creator of a hold that this change has set without being asked to.
+    pub fn hold_alert(&self, id: impl FnOnce() -> SignalId) -> Option<Signal> {
+        let is_news = self.events.iter().any(|event| event.kind == EventKind::TaskBlocked && event.reason.is_some());
+        let (task, hold) = (&self.task, self.task.hold.filter(|hold| is_news && hold.reason != HoldReason::Manual)?);
+        let content = format!(
+            "{0} ({1}) is held as {2}; `chorus tasks retry {0}` lifts that",
+            task.id,
+            excerpt(&task.title.0),
+            hold.reason
+        );
+        let to = Address { to_identity: Some(task.created_by.clone()), ..Address::default() };
+        let alert = Signal::new(id(), SignalType::Alert, content, (Name::system(), Name::system()), to, self.now);
+        Some(Signal {
+            urgency: Urgency(0.8),
+            task: Some(task.id.clone()),
+            tags: [Label("hold".into())].into(),
+            ..alert
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! Stopping every writer, on every instance, while data moves in or out.
+//!
+//! The pause is on the instance's row, which writers read through the cache. So it is in force once that
+//! cache has expired everywhere and the commits that were under way have landed.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use super::{Attempt, Engine, Step, Tx};
+use crate::{
+    domain::{Code, Error, Result},
+    store::{FORMAT_VERSION, Instance, Pause, keys},
+};
+
+/// A pause lapses unless it is used, so an exporter that dies doesn't leave the service stopped.
+const LASTS_SECONDS: u32 = 60;
+const RENEWED_AFTER_SECONDS: u32 = 15;
+/// Other instances' clocks may run this far ahead.
+const SKEW_SECONDS: u32 = 10;
+
+impl Instance {
+    pub(super) fn require_known_format(&self) -> Result<()> {
+        if self.format_version <= FORMAT_VERSION {
+            return Ok(());
+        }
+        let message = format!(
+            "the store has format {}, and this program knows up to {FORMAT_VERSION}; upgrade Chorus",
+            self.format_version
+        );
+        Err(Code::StoreUnusable.because(message))
+    }
+}
+
+fn busy(pause: &Pause) -> Error {
+    Code::StoreBusy.because(match pause.until {
+        Some(_) => "writes are paused while data is exported or imported; retry under the same `transition_id`",
+        None => "an import is under way; if it was cut off, run `chorus import` again",
+    })
+}
+
+impl Engine {
+    pub(super) async fn usable_instance(&self) -> Result<Arc<Instance>> {
+        let missing = || Code::StoreUnusable.because("the store is not set up; run `chorus admin bootstrap`");
+        let instance = self.cached::<Instance>(keys::instance()).await?.ok_or_else(missing)?;
+        instance.require_known_format().map(|()| instance)
+    }
+
+    async fn pause_in_force(&self) -> Result<Option<Pause>> {
+        let Some(instance) = self.cached::<Instance>(keys::instance()).await? else { return Ok(None) };
+        instance.require_known_format()?;
+        Ok(instance.pause.clone().filter(|pause| pause.until.is_none_or(|until| self.now() < until)))
+    }
+
+    pub async fn is_paused(&self) -> Result<bool> {
+        Ok(self.pause_in_force().await?.is_some())
+    }
+
+    pub(super) async fn require_unpaused(&self) -> Result<()> {
+        self.pause_in_force().await?.map_or(Ok(()), |pause| Err(busy(&pause)))
+    }
+
+    /// Refuses an instance that holds part of an import.
+    pub async fn require_whole(&self) -> Result<()> {
+        self.pause_in_force().await?.filter(|pause| pause.until.is_none()).map_or(Ok(()), |pause| Err(busy(&pause)))
+    }
+
+    /// An import takes over from one that was cut off. Anything else waits for the pause before it.
+    pub async fn begin_pause(&self, is_import: bool) -> Result<Pause> {
+        let pause = self.transact(&Begin { is_import }).await?;
+        drop(self.commits.write().await);
+        Ok(pause)
+    }
+
+    /// Checks that the pause has held all along, and renews it.
+    pub async fn keep_pause(&self, session: &str) -> Result<Pause> {
+        self.transact(&Keep { session, ends: false }).await
+    }
+
+    /// Checks that the pause has held all along, and lifts it.
+    pub async fn end_pause(&self, session: &str) -> Result<Pause> {
+        self.transact(&Keep { session, ends: true }).await
+    }
+}
+
+impl Tx<'_> {
+    /// The instance's row, for the holder of its pause. This transaction may then write in spite of it.
+    pub(super) async fn hold_pause(&mut self, session: &str) -> Step<(Instance, Pause)> {
+        let mut instance = self.get::<Instance>(keys::instance()).await?.unwrap_or_default();
+        let soon = self.engine.now().plus_seconds(SKEW_SECONDS);
+        let pause = instance
+            .pause
+            .take()
+            .filter(|pause| pause.session == session && pause.until.is_none_or(|until| soon < until));
+        let pause = pause.ok_or_else(|| {
+            Code::TransferInterrupted.because("this transfer has ended, lapsed or been taken over; start again")
+        })?;
+        self.ignores_pause = true;
+        Ok((instance, pause))
+    }
+}
+
+struct Begin {
+    is_import: bool,
+}
+
+#[async_trait]
+impl Attempt for Begin {
+    type Done = Pause;
+
+    async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Pause> {
+        let (mut instance, now) = (tx.get::<Instance>(keys::instance()).await?.unwrap_or_default(), tx.engine.now());
+        let mut pause = Pause {
+            session: crate::random_token(),
+            is_import: self.is_import,
+            in_force_at: now.plus_millis(tx.engine.store.table().timing().pause_delay.as_millis() as i64),
+            until: Some(now.plus_seconds(LASTS_SECONDS)),
+            kept_rows: Vec::new(),
+            importer: None,
+        };
+        match instance.pause.take().filter(|earlier| earlier.until.is_none_or(|until| now < until)) {
+            Some(earlier) if self.is_import && earlier.is_import => {
+                pause = Pause { session: pause.session, importer: None, ..earlier }
+            }
+            Some(earlier) => return Err(busy(&earlier).into()),
+            None => {}
+        }
+        tx.ignores_pause = true;
+        tx.put(&Instance { pause: Some(pause.clone()), ..instance });
+        tx.commit().await?;
+        Ok(pause)
+    }
+}
+
+struct Keep<'a> {
+    session: &'a str,
+    ends: bool,
+}
+
+#[async_trait]
+impl Attempt for Keep<'_> {
+    type Done = Pause;
+
+    async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Pause> {
+        let ((instance, mut pause), now) = (tx.hold_pause(self.session).await?, tx.engine.now());
+        match pause.until {
+            None if self.ends => return Err(busy(&pause).into()),
+            Some(_) if self.ends => tx.put(&instance),
+            Some(until) if until.plus_seconds(RENEWED_AFTER_SECONDS) < now.plus_seconds(LASTS_SECONDS) => {
+                pause.until = Some(now.plus_seconds(LASTS_SECONDS));
+                tx.put(&Instance { pause: Some(pause.clone()), ..instance });
+            }
+            Some(_) | None => {}
+        }
+        tx.commit().await?;
+        Ok(pause)
+    }
+}
