@@ -8,7 +8,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand};
 use clap_complete::Shell;
 use tokio::runtime::Builder;
 
-use crate::{admin, flags, graph, login, render, server, tail, transfer, verbs};
+use crate::{admin, flags, graph, login, mcp, render, server, tail, transfer, verbs, work};
 
 pub const JSON: &str = "json";
 
@@ -22,6 +22,8 @@ const GROUPS: &[(&str, &str)] = &[
     ("inbox", "Read and tidy what reaches you"),
     ("approvals", "Decide approval requests"),
     ("workflow", "Hand work over"),
+    ("integrations", "Connect other systems"),
+    ("github", "Follow pull requests, reviews and checks"),
     ("events", "Read history"),
     ("webhooks", "Subscribe URLs to events"),
     ("rings", "Manage work areas"),
@@ -50,6 +52,10 @@ CHORUS_URL and CHORUS_API_KEY take the place of the saved profile.";
 enum Own {
     /// Run Chorus in this process
     Serve(server::Options),
+    /// Run an agent on each task that comes, in a checkout of its own
+    Work(work::Options),
+    /// Serve MCP on standard input and output
+    Mcp(mcp::Options),
     /// Save a server's URL and your key, for later commands to use
     Login(login::Options),
     /// Set up a DynamoDB table, or take in older data
@@ -149,6 +155,13 @@ pub fn dispatch(matches: &ArgMatches, chosen: Option<&'static Entry>) -> Result<
         Ok(Own::Serve(options)) => Builder::new_multi_thread().enable_all().build()?.block_on(server::serve(options)),
         Ok(Own::Login(options)) => runtime.block_on(login::run(options, as_json)),
         Ok(Own::Admin(action)) => runtime.block_on(admin::run(action, as_json)),
+        Ok(Own::Work(options)) => runtime.block_on(work::run(options)),
+        Ok(Own::Mcp(options)) => {
+            let served = runtime.block_on(mcp::run(options));
+            // A read of standard input may still be blocking a thread.
+            runtime.shutdown_background();
+            served
+        }
         Ok(Own::Export) => runtime.block_on(transfer::export::run()),
         Ok(Own::Import { file }) => runtime.block_on(transfer::import::run(&file, as_json)),
         Ok(Own::Completions { shell }) => {

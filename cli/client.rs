@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use backon::{ExponentialBuilder, Retryable};
 use chorus_core::{
     commands::{self, TRANSITION_ID},
-    random_token,
+    domain, random_token,
     transport::{require_within, rest},
 };
 use reqwest::{
@@ -14,7 +14,6 @@ use reqwest::{
     header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue},
     redirect,
 };
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::profile::Profile;
@@ -41,6 +40,12 @@ impl fmt::Display for Refusal {
 }
 
 impl std::error::Error for Refusal {}
+
+impl From<domain::Error> for Refusal {
+    fn from(error: domain::Error) -> Self {
+        Self(json!({"code": error.code, "message": error.message, "details": error.details}))
+    }
+}
 
 enum Failure {
     /// The request never left.
@@ -83,7 +88,7 @@ impl Client {
         let transition_id =
             entry.writes().then(|| input.entry(TRANSITION_ID).or_insert_with(|| random_token().into()).clone());
         let (path, body) = rest::request_for(&entry.spec, input);
-        require_within(body.as_ref().map_or(0, String::len), entry.spec.request_bytes)?;
+        require_within(body.as_ref().map_or(0, String::len), entry.spec.request_bytes).map_err(Refusal::from)?;
 
         let method = Method::from_bytes(entry.spec.method.as_str().as_bytes())?;
         let (mut tries, mut may_have_happened) = (0, false);
@@ -131,14 +136,13 @@ impl Client {
         Err(if is_passing { Failure::Unsure(error) } else { Failure::Final(error) })
     }
 
-    /// The caller's one ring or role. `option` is how to name another.
-    pub async fn only(&self, what: &str, option: &str) -> Result<String> {
-        let identity = self.call("identity.whoami", json!({})).await?;
-        match &Vec::<String>::deserialize(&identity[format!("{what}s")])?[..] {
-            [only] => Ok(only.clone()),
-            [] => bail!("you have no {what}, so name one with {option}"),
-            several => bail!("you have several {what}s ({}), so name one with {option}", several.join(", ")),
+    /// Where the input names no ring or role, uses the caller's only one.
+    pub async fn call_with_own_defaults(&self, command: &str, mut input: Value) -> Result<Value> {
+        if let (Some(entry), Some(fields)) = (commands::find(command), input.as_object_mut()) {
+            entry.screen(fields).map_err(Refusal::from)?;
+            entry.fill_own_defaults(fields, self.call("identity.whoami", json!({}))).await?;
         }
+        self.call(command, input).await
     }
 }
 

@@ -3,6 +3,7 @@
 use std::{
     fs::{DirBuilder, File},
     io::{self, Read, Write},
+    os::unix::fs::DirBuilderExt,
     path::Path,
 };
 
@@ -27,10 +28,11 @@ pub fn read_text(path: &str, limit: usize) -> Result<String> {
 }
 
 pub fn create_private_folder(path: &Path) -> Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).with_context(|| format!("can't create the folder {}", path.display()))
+    DirBuilder::new()
+        .mode(0o700)
+        .recursive(true)
+        .create(path)
+        .with_context(|| format!("can't create the folder {}", path.display()))
 }
 
 /// Only its owner can read the file, and a crash leaves either all of it or what was there before.
@@ -42,7 +44,6 @@ pub fn write_private(path: &Path, text: &str) -> Result<()> {
         file.write_all(text.as_bytes())?;
         file.as_file().sync_all()?;
         file.persist(path)?;
-        #[cfg(unix)]
         File::open(folder)?.sync_all()?;
         io::Result::Ok(())
     };

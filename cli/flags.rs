@@ -128,6 +128,13 @@ pub fn convert(field: &Field, text: &str) -> Result<Value> {
     })
 }
 
+pub fn parse_seconds(text: &str) -> Result<u32, &'static str> {
+    text.parse()
+        .ok()
+        .or_else(|| seconds(text))
+        .ok_or("it takes whole seconds, or a duration such as 90s, 15m, 2h or 1d")
+}
+
 fn seconds(text: &str) -> Option<u32> {
     let duration = text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
     duration.as_secs().try_into().ok().filter(|_| duration.subsec_nanos() == 0)

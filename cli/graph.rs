@@ -34,8 +34,7 @@ pub async fn run(options: Options, as_json: bool) -> Result<()> {
     let client = Client::from_profile()?;
     let drawing = match (options.task_id, options.ring) {
         (Some(id), _) => client.call("tasks.graph.get", json!({"task_id": id, "whole": true})).await?["drawing"].take(),
-        (None, Some(ring)) => client.call("rings.graph", json!({"name": ring})).await?,
-        (None, None) => client.call("rings.graph", json!({"name": client.only("ring", "--ring").await?})).await?,
+        (None, ring) => client.call_with_own_defaults("rings.graph", json!({"name": ring})).await?,
     };
     render::print(&if as_json { render::json(&drawing) } else { options.format.draw(&drawing) })
 }

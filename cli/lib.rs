@@ -7,6 +7,7 @@ mod files;
 mod flags;
 mod graph;
 mod login;
+mod mcp;
 mod plan_file;
 mod profile;
 mod render;
@@ -15,6 +16,7 @@ pub mod sqlite;
 mod tail;
 mod transfer;
 mod verbs;
+mod work;
 
 use std::{io::ErrorKind, process::ExitCode};
 
@@ -24,7 +26,8 @@ pub fn run() -> ExitCode {
     if error.downcast_ref::<render::OutputError>().is_some_and(|error| error.0.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    match error.downcast_ref::<client::Refusal>().filter(|_| matches.get_flag(app::JSON)) {
+    let local = error.downcast_ref::<chorus_core::domain::Error>().cloned().map(client::Refusal::from);
+    match error.downcast_ref::<client::Refusal>().or(local.as_ref()).filter(|_| matches.get_flag(app::JSON)) {
         Some(refusal) => eprintln!("{}", render::json(&serde_json::json!({"error": refusal.0}))),
         None => eprintln!("error: {}", render::block(&format!("{error:#}"))),
     }

@@ -3,12 +3,11 @@
 use anyhow::Result;
 use chorus_core::commands::{Entry, Field, TRANSITION_ID};
 use clap::{Arg, ArgMatches, Command, builder::NonEmptyStringValueParser};
-use serde_json::{Map, Value};
+use serde_json::Map;
 
 use crate::{client::Client, flags, plan_file, render};
 
 const PLAN_FILE: &str = "file";
-const FROM_ROLE: &str = "from_role";
 const SUBJECT: &str = "subject";
 
 fn takes_plan_file(entry: &Entry) -> bool {
@@ -17,15 +16,6 @@ fn takes_plan_file(entry: &Entry) -> bool {
 
 fn is_in_path(entry: &Entry, field: &Field) -> bool {
     entry.spec.path_fields().any(|name| name == field.name)
-}
-
-/// The field that names a ring, if leaving it out should mean the caller's only one.
-fn defaults_to_own_ring(entry: &Entry, field: &Field) -> bool {
-    match field.name.as_str() {
-        "ring" => !entry.spec.name.starts_with("signals."),
-        "name" => entry.spec.path.starts_with("/rings/{name}") && !entry.writes(),
-        _ => false,
-    }
 }
 
 /// The required text that may also be given without its flag, as in `chorus tasks create "Fix it"`.
@@ -48,7 +38,7 @@ pub fn command(entry: &Entry, words: &[String]) -> Command {
         command = command.alias(word.replace('-', "_"));
     }
     for field in entry.shape().fields() {
-        let is_own_ring = defaults_to_own_ring(entry, field);
+        let is_own_ring = entry.own_default(field) == Some("ring");
         if is_in_path(entry, field) {
             let positional = Arg::new(&field.name)
                 .value_name(field.name.to_uppercase())
@@ -66,7 +56,7 @@ pub fn command(entry: &Entry, words: &[String]) -> Command {
         } else if !(takes_plan_file(entry) && ["tasks", "signals"].contains(&&*field.name)) {
             let note = match field.name.as_str() {
                 TRANSITION_ID => " Default: a new one.",
-                FROM_ROLE => " Default: your only role.",
+                "from_role" => " Default: your only role.",
                 _ if is_own_ring => " Default: your only ring.",
                 _ if field.required && !takes_plan_file(entry) => " Required.",
                 _ => "",
@@ -100,20 +90,9 @@ pub async fn run(entry: &Entry, given: &ArgMatches, as_json: bool) -> Result<()>
     }
 
     let client = Client::from_profile()?;
-    let is_narrowed = input.contains_key("task_id") || input.contains_key("run_id");
-    let ring_field = entry.shape().fields().iter().find(|field| defaults_to_own_ring(entry, field));
-    if let Some(field) = ring_field.filter(|field| input.get(&field.name).is_none_or(Value::is_null) && !is_narrowed) {
-        let ring = match flags::text(given, "ring") {
-            Some(ring) => ring.to_owned(),
-            None => client.only("ring", "--ring").await?,
-        };
-        input.insert(field.name.clone(), ring.into());
+    if let Some(ring) = flags::text(given, "ring").filter(|_| entry.shape().field("ring").is_none()) {
+        input.insert("name".into(), ring.into());
     }
-
-    if entry.shape().field(FROM_ROLE).is_some() && !input.contains_key(FROM_ROLE) {
-        input.insert(FROM_ROLE.into(), client.only("role", "--from-role").await?.into());
-    }
-
-    let result = client.call(entry.spec.name, input.clone().into()).await?;
+    let result = client.call_with_own_defaults(entry.spec.name, input.clone().into()).await?;
     render::print(&if as_json { render::json(&result) } else { render::result(entry, &input, &result) })
 }

@@ -805,6 +805,21 @@ Resources:
       {FunctionName: !Ref RunsTerminateFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
+  RunsCreateKeyFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: runs.create_key, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: runs.create_key}}}
+  RunsCreateKeyIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RunsCreateKeyFunction.Arn}
+  RunsCreateKeyRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /runs/{run_id}/keys", Target: !Sub "integrations/${RunsCreateKeyIntegration}"}
+  RunsCreateKeyPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RunsCreateKeyFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
   RunsGetFunction:
     Type: AWS::Serverless::Function
     Properties: {Description: runs.get, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: runs.get}}}
@@ -1630,6 +1645,21 @@ Resources:
       {FunctionName: !Ref RolesListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
+  IntegrationsGithubConfigureFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: integrations.github.configure, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: integrations.github.configure}}}
+  IntegrationsGithubConfigureIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt IntegrationsGithubConfigureFunction.Arn}
+  IntegrationsGithubConfigureRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /integrations/github/settings", Target: !Sub "integrations/${IntegrationsGithubConfigureIntegration}"}
+  IntegrationsGithubConfigurePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref IntegrationsGithubConfigureFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
   AdminExportFunction:
     Type: AWS::Serverless::Function
     Properties: {Description: admin.export, Role: !GetAtt TransferRole.Arn, Environment: {Variables: {CHORUS_COMMAND: admin.export}}}
@@ -1703,6 +1733,36 @@ Resources:
     Type: AWS::Lambda::Permission
     Properties:
       {FunctionName: !Ref StreamFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  McpFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: mcp, Role: !GetAtt TransferRole.Arn, Environment: {Variables: {CHORUS_COMMAND: mcp}}}
+  McpIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt McpFunction.Arn}
+  McpRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /mcp", Target: !Sub "integrations/${McpIntegration}"}
+  McpPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref McpFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  GithubFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: github, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: github}}}
+  GithubIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt GithubFunction.Arn}
+  GithubRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /integrations/github", Target: !Sub "integrations/${GithubIntegration}"}
+  GithubPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref GithubFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
   PublicFunction:

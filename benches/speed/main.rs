@@ -1,6 +1,7 @@
 //! `cargo bench` prints every figure of docs/performance.md; `cargo bench -- NAME…` only those named.
 #![expect(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
 
+mod aws;
 mod cycles;
 mod graph;
 mod program;
@@ -19,6 +20,7 @@ async fn main() {
     let names: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let benchmarks: [(&str, futures_util::future::LocalBoxFuture<'_, ()>); _] = [
         ("cycles", Box::pin(cycles::run())),
+        ("aws", Box::pin(aws::run())),
         ("graph", Box::pin(graph::embedded())),
         ("largest-plan", Box::pin(graph::largest_plan_on_dynamodb())),
         ("webhooks", Box::pin(webhooks::run())),

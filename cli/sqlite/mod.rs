@@ -9,6 +9,7 @@ mod writer;
 
 use std::{
     fs::{File, TryLockError},
+    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -65,10 +66,12 @@ impl SqliteTable {
 }
 
 fn create_private(path: &Path) -> Result<File> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).append(true).open(path).with_context(|| format!("can't open {}", path.display()))
+    File::options()
+        .mode(0o600)
+        .create(true)
+        .append(true)
+        .open(path)
+        .with_context(|| format!("can't open {}", path.display()))
 }
 
 #[async_trait]

@@ -55,7 +55,7 @@ async fn every_command_needs_a_key_and_admin_commands_an_admin(World { ann, .. }
         ann.with_key(&json!("cho_made_up")).refused("AUTH_INVALID_KEY", name, input.clone()).await;
         let manages_directory =
             entry.writes() && ["identities", "rings", "roles"].iter().any(|group| name.starts_with(group));
-        if manages_directory || name.starts_with("webhooks") || name.starts_with("admin") {
+        if manages_directory || ["webhooks", "admin", "integrations"].iter().any(|group| name.starts_with(group)) {
             assert_like!(ann.refused("FORBIDDEN", name, input).await, {"status": 403});
         }
     }

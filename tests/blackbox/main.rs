@@ -13,6 +13,7 @@ mod claims;
 mod crashes;
 mod deliveries;
 mod endings;
+mod github;
 mod graph;
 mod graph_limits;
 mod graph_model;
@@ -21,9 +22,11 @@ mod inbox;
 mod input;
 mod leases;
 mod legacy;
+mod mcp;
 mod plans;
 mod retention;
 mod reviews;
+mod run_keys;
 mod signals;
 mod status;
 mod stream;
@@ -46,6 +49,7 @@ fn main() {
         crashes::CASES,
         deliveries::CASES,
         endings::CASES,
+        github::CASES,
         graph::CASES,
         graph_limits::CASES,
         graph_model::CASES,
@@ -54,9 +58,11 @@ fn main() {
         input::CASES,
         leases::CASES,
         legacy::CASES,
+        mcp::CASES,
         plans::CASES,
         retention::CASES,
         reviews::CASES,
+        run_keys::CASES,
         signals::CASES,
         status::CASES,
         stream::CASES,

@@ -13,17 +13,14 @@ const MOST_RESOURCES: usize = 450;
 fn resources_of(route: Route) -> String {
     let name = route.name();
     let id: String = name.split(['.', '_']).map(|word| word[..1].to_uppercase() + &word[1..]).collect();
-    let (key, role) = match route {
-        Route::Command(entry) if ["admin.export", "admin.import"].contains(&name) => {
-            (format!("POST {}", entry.spec.path), "Transfer")
-        }
-        Route::Command(entry) => (
-            format!("{} {}", entry.spec.method.as_str(), entry.spec.path),
-            if entry.writes() { "Writer" } else { "Reader" },
-        ),
-        Route::Rpc => ("POST /rpc".into(), "Transfer"),
-        Route::Stream => ("GET /signals/stream".into(), "Reader"),
-        Route::Public => ("$default".into(), "Public"),
+    let key = route.method_and_path().map_or("$default".into(), |(method, path)| format!("{method} {path}"));
+    let role = match route {
+        Route::Rpc | Route::Mcp => "Transfer",
+        Route::Command(_) if ["admin.export", "admin.import"].contains(&name) => "Transfer",
+        Route::Command(entry) if entry.writes() => "Writer",
+        Route::Github => "Writer",
+        Route::Command(_) | Route::Stream => "Reader",
+        Route::Public => "Public",
     };
     format!(
         r#"

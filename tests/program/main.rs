@@ -3,7 +3,10 @@
 
 mod client;
 mod durability;
+mod mcp;
 mod plans;
+mod runner;
+mod runner_git;
 mod server;
 mod signals;
 #[path = "../support/mod.rs"]
@@ -11,6 +14,7 @@ mod support;
 mod transfer;
 mod verbs;
 mod webhooks;
+mod workshop;
 
 #[track_caller]
 fn assert_has(text: &str, wanted: &str) {
@@ -19,4 +23,13 @@ fn assert_has(text: &str, wanted: &str) {
 
 fn first_word(text: &str) -> &str {
     text.split_whitespace().next().unwrap()
+}
+
+#[track_caller]
+fn eventually(is_done: impl Fn() -> bool) {
+    let deadline = std::time::Instant::now() + std::time::Duration::from_secs(90);
+    while !is_done() {
+        assert!(std::time::Instant::now() < deadline, "it never happened");
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
 }

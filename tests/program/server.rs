@@ -64,10 +64,7 @@ fn the_reaper_ticks_and_the_lease_length_comes_from_the_environment() {
     let _server = home.serve("");
     home.ok("tasks create t");
     assert_eq!(home.json("tasks claim-next")["run"]["lease_seconds"], 1);
-    assert!((0..100).any(|_| {
-        std::thread::sleep(Duration::from_millis(200));
-        home.ok("events list").contains("lease_expired")
-    }));
+    crate::eventually(|| home.ok("events list").contains("lease_expired"));
 }
 
 #[tokio::test]

@@ -1,6 +1,7 @@
 //! Stores and servers on loopback, for tests and benchmarks.
 #![allow(dead_code, unused_imports, reason = "each test program uses a part")]
 
+pub mod github;
 mod process;
 mod receiver;
 mod tap;

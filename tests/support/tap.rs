@@ -5,17 +5,22 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use chorus_core::{
     domain::Time,
-    store::{Commit, Hint, Index, Key, Range, Row, ScanPage, Table, TableError, TableResult, Timing, Transaction},
+    store::{
+        Commit, Hint, Index, Key, Range, Row, ScanPage, Table, TableError, TableResult, Timing, Transaction, Write,
+    },
 };
 use parking_lot::Mutex;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Calls {
     /// Calls that overlap count once.
     pub round_trips: usize,
     pub commits: usize,
     /// Rows and index entries returned.
     pub rows_read: usize,
+    /// Keys asked for and ranges read.
+    pub lookups: usize,
+    pub writes: Vec<Write>,
 }
 
 #[derive(Default)]
@@ -75,6 +80,7 @@ impl Table for Tap {
     }
 
     async fn get(&self, keys: &[Key]) -> TableResult<Vec<Row>> {
+        self.state.lock().calls.lookups += keys.len();
         self.tapped(self.table.get(keys), Vec::len).await
     }
 
@@ -83,10 +89,12 @@ impl Table for Tap {
     }
 
     async fn query(&self, range: &Range) -> TableResult<Vec<Row>> {
+        self.state.lock().calls.lookups += 1;
         self.tapped(self.table.query(range), Vec::len).await
     }
 
     async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<Hint>> {
+        self.state.lock().calls.lookups += 1;
         self.tapped(self.table.seek(index, range), Vec::len).await
     }
 
@@ -101,6 +109,7 @@ impl Table for Tap {
                 *left = left.checked_sub(1).ok_or_else(|| TableError::Unavailable("cut off".into()))?;
             }
             state.calls.commits += 1;
+            state.calls.writes.extend_from_slice(transaction.writes());
         }
         self.tapped(self.table.commit(transaction), |_| 0).await
     }

@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json, value::RawValue};
 
-use super::{Shape, conform::conform, reader::Reader, write};
+use super::{Shape, conform::conform, reader::Reader, run_scope, write};
 use crate::{
     domain::{Code, Error, Result, limits},
     engine::{Caller, Engine, Step, Tx},
@@ -222,14 +222,21 @@ impl Entry {
         SHAPES.lock().entry(self.spec.name).or_insert_with(|| Box::leak(Box::new(Shape::of(&self.input_schema()))))
     }
 
+    /// The refusals that come before any other, a preset's included.
+    pub fn screen(&self, input: &Map<String, Value>) -> Result<()> {
+        (self.screen)(input)?;
+        self.spec
+            .preset()
+            .map_or(Ok(()), |(_, field, value)| (self.screen)(&Map::from_iter([(field.into(), value.into())])))
+    }
+
     /// The one way in, whatever the transport: access, then input, then the handler.
     pub async fn call(&self, engine: &Engine, caller: &Caller, mut input: Map<String, Value>) -> Result<Box<RawValue>> {
-        (self.screen)(&input)?;
+        self.screen(&input)?;
         if let Some((base, field, value)) = self.spec.preset()
             && let Some(base) = super::find(base)
         {
             let given = input.insert(field.into(), value.into());
-            (self.screen)(&input)?;
             if given.is_some_and(|given| !given.is_null() && given != value) {
                 return Err(Error::invalid(field, format!("must be `{value}` or left out, for `{}`", self.spec.name)));
             }
@@ -241,7 +248,9 @@ impl Entry {
         if self.spec.admin_only {
             caller.require_admin(&format!("call `{}`", self.spec.name))?;
         }
+        caller.run.iter().try_for_each(|run| run_scope::check_command(run, self.spec.name))?;
         let input = conform(self.shape(), input)?;
+        caller.run.iter().try_for_each(|run| run_scope::check_target(run, self.spec.name, &input))?;
         match self.handler {
             Handler::Read(read) => read(input, &Reader::new(engine, caller)).await,
             Handler::Write(prepare) => write::run(engine, caller, self.spec.name, input, prepare).await,

@@ -3,13 +3,16 @@
 
 mod catalog;
 mod checkouts;
+mod configure_github;
 mod conform;
+mod defaults;
 mod deliveries;
 mod directory;
 mod graph;
 mod inbox;
 mod paging;
 mod reader;
+mod run_scope;
 mod runs;
 mod shape;
 mod signals;
@@ -47,6 +50,7 @@ pub static CATALOG: &[Entry] = &[
     Entry::write::<runs::heartbeat::HeartbeatRun>(),
     Entry::write::<runs::submit::SubmitRun>(),
     Entry::write::<runs::terminate::TerminateRun>(),
+    Entry::write::<runs::create_key::CreateRunKey>(),
     Entry::read::<runs::get::GetRun>(),
     Entry::read::<runs::list::ListRuns>(),
     Entry::write::<deliveries::create::CreateDelivery>(),
@@ -111,6 +115,7 @@ pub static CATALOG: &[Entry] = &[
     Entry::read::<directory::ring_status::GetRingStatus>(),
     Entry::write::<directory::create_role::CreateRole>(),
     Entry::read::<directory::list_roles::ListRoles>(),
+    Entry::write::<configure_github::ConfigureGithub>(),
     Entry::write::<transfer::export::Export>(),
     Entry::write::<transfer::import::Import>(),
     Entry::write::<transfer::import_legacy::ImportLegacy>(),

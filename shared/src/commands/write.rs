@@ -70,7 +70,11 @@ pub async fn run(
     prepare: fn(Value) -> Result<Box<dyn Operation>>,
 ) -> Result<Box<RawValue>> {
     let transition_id = input.as_object_mut().and_then(|fields| fields.swap_remove(TRANSITION_ID));
-    let receipt = transition_id.as_ref().and_then(Value::as_str).map(|id| keys::receipt(&caller.name, id));
+    let receipt = transition_id.as_ref().and_then(Value::as_str).map(|id| match &caller.run {
+        // The workers of one identity choose their ids apart from each other.
+        Some(run) => keys::receipt(&caller.name, &format!("{run}#{id}")),
+        None => keys::receipt(&caller.name, id),
+    });
     let operation = prepare(input)?;
     let fingerprint = receipt.is_some().then(|| {
         let mut input = operation.input();

@@ -112,6 +112,8 @@ pub struct Delivery {
     /// The claimant, whoever claimed for it, and whoever wrote the content.
     pub authors: BTreeSet<Name>,
     pub merged_by: Option<Name>,
+    /// The last head that GitHub is known to have reported.
+    pub github_head: Option<String>,
     pub created_at: Time,
     pub updated_at: Option<Time>,
 }

@@ -34,6 +34,7 @@ codes! {
     SignalRoleNotHeld 400 "The caller doesn't fill `from_role`. `details.roles` lists those that it does."
     AuthRequired 401 "Send `Authorization: Bearer <key>`."
     AuthInvalidKey 401 "The key is unknown or revoked."
+    AuthInvalidSignature 401 "GitHub's signature doesn't match. Give it the secret of `integrations.github.configure`."
     Forbidden 403 "The caller may not do this; the message says who may."
     RouteNotFound 404 "No command has this path. See `/openapi.json`."
     IdentityNotFound 404 "No identity has this name. `details.near` offers similar ones."

@@ -45,6 +45,7 @@ pub const INLINE_TEXT_BYTES: usize = 256;
 // Identities.
 pub const MEMBERSHIPS: usize = 100;
 pub const KEYS_PER_IDENTITY: usize = 100;
+pub const RUN_KEY_SECONDS: u32 = 30 * 24 * 3600;
 pub const OFFERED_CAPABILITIES: usize = 200;
 pub const OFFERED_REPOS: usize = 100;
 
@@ -100,6 +101,16 @@ pub const GATES_PER_CHANGE: usize = 10;
 pub const LEGACY_ROWS: usize = 10_000;
 pub const LEGACY_ENTRIES: usize = 50_000;
 pub const LEGACY_ID_CHARS: usize = 90;
+
+// GitHub.
+/// For one task's edges, and for one commit.
+pub const GITHUB_PULLS: usize = 10;
+pub const GITHUB_WATCHERS: usize = 1000;
+pub const GITHUB_REVIEWERS: usize = 15;
+pub const GITHUB_REVIEW_BYTES: usize = 4 * KIB;
+pub const GITHUB_CHECKS: usize = 150;
+/// How long what GitHub said is kept after its last event, unless a task follows the pull request.
+pub const GITHUB_SECONDS: u32 = 90 * 24 * 3600;
 
 // Webhooks.
 pub const WEBHOOKS: usize = 100;

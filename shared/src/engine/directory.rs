@@ -1,52 +1,20 @@
 //! Keys, identities and rings, read through a short cache so that no hot transaction touches them.
 
-use std::{
-    any::Any,
-    collections::HashMap,
-    ops::Deref,
-    sync::{Arc, LazyLock},
-    time::Duration,
-};
+use std::{any::Any, collections::HashMap, sync::Arc, time::Duration};
 
-use futures_util::future::try_join;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
 use super::Engine;
 use crate::{
-    domain::{
-        ApiKey, Code, Error, Identity, IdentityType, KeyId, Name, Result, Ring, Role, Time, near_matches, suggestion,
-    },
+    domain::{Code, Error, Identity, Name, Result, Ring, Role, near_matches, suggestion},
     store::{Key, Range, keys, ranges},
 };
 
 /// With a waiting call's longest pause, this keeps a revocation inside the 5 s that is promised.
 const FRESH_FOR: Duration = Duration::from_secs(3);
 const NAMES_SEARCHED: usize = 1000;
-
-/// An identity whose key has been checked.
-#[derive(Clone, Debug)]
-pub struct Caller {
-    identity: Arc<Identity>,
-    key: Option<KeyId>,
-}
-
-impl Caller {
-    pub fn system() -> Self {
-        static SYSTEM: LazyLock<Arc<Identity>> =
-            LazyLock::new(|| Arc::new(Identity::new(Name::system(), IdentityType::Agent, true, Time::default())));
-        Self { identity: SYSTEM.clone(), key: None }
-    }
-}
-
-impl Deref for Caller {
-    type Target = Identity;
-
-    fn deref(&self) -> &Identity {
-        &self.identity
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Cache(Mutex<Entries>);
@@ -83,29 +51,6 @@ impl Engine {
             entries.records.insert(key, (asked, record));
         }
         Ok(record)
-    }
-
-    pub async fn authenticate(&self, secret: &str) -> Result<Caller> {
-        self.holder_of(KeyId::of_secret(secret)).await
-    }
-
-    /// The caller as it is now, for a call that has been waiting.
-    pub async fn reauthenticate(&self, caller: &Caller) -> Result<Caller> {
-        match &caller.key {
-            Some(key) => self.holder_of(key.clone()).await,
-            None => Ok(caller.clone()),
-        }
-    }
-
-    async fn holder_of(&self, id: KeyId) -> Result<Caller> {
-        let refusal =
-            |why| Code::AuthInvalidKey.because(format!("the key {why}; an admin can make one with `keys.create`"));
-        let (key, _) = try_join(self.cached::<ApiKey>(keys::api_key(&id)), self.usable_instance()).await?;
-        let key = key.ok_or_else(|| refusal("is not known here"))?;
-        if key.revoked_at.is_some() {
-            return Err(refusal("has been revoked"));
-        }
-        Ok(Caller { identity: self.identity(&key.identity).await?, key: Some(id) })
     }
 
     pub async fn identity(&self, name: &Name) -> Result<Arc<Identity>> {

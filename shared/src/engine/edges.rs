@@ -37,6 +37,7 @@ impl Tx<'_> {
         self.revise_graph(change).await?;
         self.link(change, edges).await?;
         self.link_gates(&mut [change], gates_in(edges)).await?;
+        self.sync_edges(change).await?;
         self.refuse_cycle(&change.task.id, blockers).await
     }
 
@@ -57,6 +58,7 @@ impl Tx<'_> {
             self.check_links(&draft.task, &links).await?.map_err(|(_, error)| error)?;
         }
         self.link_gates(&mut [&mut draft], gates_in(edges)).await?;
+        self.sync_edges(&mut draft).await?;
         draft.announce_creation();
         let (task, _) = self.save(draft);
         if !links.is_empty() {

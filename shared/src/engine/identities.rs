@@ -19,8 +19,19 @@ use crate::{
 pub struct Secret(String);
 
 impl Secret {
+    /// No other key has a full stop in it.
+    const FOR_RUN: &str = "cho_run.";
+
     pub fn generate() -> Self {
         Self(format!("cho_{}", URL_SAFE_NO_PAD.encode(crate::random_bytes::<32>())))
+    }
+
+    pub fn for_run() -> Self {
+        Self(Self::generate().0.replacen("cho_", Self::FOR_RUN, 1))
+    }
+
+    pub(super) fn is_for_run(secret: &str) -> bool {
+        secret.starts_with(Self::FOR_RUN)
     }
 
     pub fn expose(&self) -> &str {

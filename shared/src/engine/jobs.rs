@@ -24,8 +24,14 @@ const INSERTS_PER_CHUNK: usize = (limits::COMMIT_ACTIONS - 2 - limits::GATES_PER
 impl ChunkWork {
     /// The chunks that write `tasks` in order and then make `links`.
     pub fn for_plan(tasks: Vec<Task>, links: &[Link]) -> Vec<ChunkWork> {
+        let watchers: Vec<_> =
+            tasks.iter().filter(|task| !task.awaited_pulls().is_empty()).map(|task| task.id.clone()).collect();
         let inserts = batches(tasks, INSERTS_PER_CHUNK).map(ChunkWork::Insert);
-        inserts.chain(links.chunks(LINKS_PER_CHUNK).map(|links| ChunkWork::Link(links.to_vec()))).collect()
+        let links = links.chunks(LINKS_PER_CHUNK).map(|links| ChunkWork::Link(links.to_vec()));
+        inserts
+            .chain(links)
+            .chain(watchers.chunks(LINKS_PER_CHUNK).map(|tasks| ChunkWork::Watch(tasks.to_vec())))
+            .collect()
     }
 
     pub fn for_signals(signals: Vec<Signal>) -> impl Iterator<Item = ChunkWork> {
@@ -134,6 +140,12 @@ impl Attempt for JobStep<'_> {
                     .then(|| Remaining::Dependents { after: Some(links[made - 1].dependent.clone()), blocker })
             }
             Some(Remaining::Waiters { gate, after }) => tx.tell_waiters(&mut job, gate, after, self.width).await?,
+            Some(Remaining::Watchers { mut tasks, pulls }) => {
+                if let Some(task) = tasks.pop() {
+                    tx.sync_task(&mut job, &task, &pulls).await?;
+                }
+                (!tasks.is_empty()).then_some(Remaining::Watchers { tasks, pulls })
+            }
             Some(Remaining::Chunks { next, count, skip }) => {
                 let key = keys::chunk(self.id, next);
                 // Missing only if another worker has just finished it, and then the job's row has moved on too.
@@ -147,6 +159,10 @@ impl Attempt for JobStep<'_> {
                             tx.save(draft);
                         }
                         None
+                    }
+                    ChunkWork::Watch(tasks) => {
+                        tx.sync_task(&mut job, &tasks[skip], &[]).await?;
+                        Some(skip + 1).filter(|made| *made < tasks.len())
                     }
                     ChunkWork::Emit(signals) => {
                         tx.emitted.extend(signals);
@@ -166,6 +182,10 @@ impl Attempt for JobStep<'_> {
         };
         tx.put(&job);
         tx.commit().await?;
+        // A step that ends a task has dependents to release in turn.
+        if let Some(next) = &tx.job {
+            tx.engine.finish_job(next, tx.started).await?;
+        }
         Ok(Some(job))
     }
 }

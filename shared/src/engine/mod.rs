@@ -1,11 +1,13 @@
 //! Load, decide, commit: what every command and background task runs on.
 
 mod addresses;
+mod callers;
 mod clock;
 mod directory;
 mod edges;
 mod entropy;
 mod gates;
+mod github;
 mod identities;
 mod import;
 mod jobs;
@@ -22,9 +24,10 @@ mod wakeups;
 use std::sync::Arc;
 
 pub use addresses::{AddressGuard, Unreachable};
+pub use callers::Caller;
 pub use clock::{Clock, ManualClock, SystemClock};
-pub use directory::Caller;
 pub use entropy::{Entropy, position_at};
+pub use github::GithubNews;
 pub use identities::{IssuedKey, Secret};
 pub use next_task::{Found, Search};
 pub use retry::{Attempt, Halt, Step};

@@ -18,7 +18,7 @@ use crate::{
         Result, Ring, TaskId,
         rules::{Change, Offer},
     },
-    store::{Hint, Index, Range, Reach, keys, ranges},
+    store::{Hint, Index, Key, Range, Reach, keys, ranges},
 };
 
 /// Entries read from the head of a lane, and how many when other instances are racing for them.
@@ -34,7 +34,8 @@ const LONGEST_POLL: Duration = Duration::from_millis(800);
 
 #[derive(Default)]
 pub(super) struct Claiming {
-    reserved: Mutex<HashSet<TaskId>>,
+    /// Each with the receipt key of the request that is claiming it.
+    reserved: Mutex<HashMap<TaskId, Option<Key>>>,
     last_lost_race: Mutex<Option<Instant>>,
     /// Where each offer's last walk had to look, so that the next can look everywhere at once.
     lanes: Mutex<HashMap<Offer, Vec<String>>>,
@@ -103,7 +104,7 @@ impl Search {
         let mut candidates = self.candidates(tx.engine).await?;
         while let Some(best) = candidates.first().map(|best| best.rank.clone()) {
             // Others in this process may be claiming all that there is, and may yet fail.
-            let (reservation, hint) = tx.engine.reserve_one(&mut candidates).ok_or(Halt::Raced)?;
+            let (reservation, hint) = tx.engine.reserve_one(&mut candidates, tx.receipt_key).ok_or(Halt::Raced)?;
             let change = tx.open_any(&reservation.1).await?;
             let lapsed = tx.lapsed.pop();
             if let Some(change) = change.filter(|change| self.may_take(change, ring)) {
@@ -204,15 +205,19 @@ impl Claiming {
 
 impl Engine {
     /// Reserves the best candidate that nobody here is claiming, or under contention any of its priority.
-    fn reserve_one(&self, candidates: &mut Vec<Candidate>) -> Option<(Reservation<'_>, Hint)> {
+    fn reserve_one(&self, candidates: &mut Vec<Candidate>, request: Option<&Key>) -> Option<(Reservation<'_>, Hint)> {
         let spread = if self.claiming.is_contested() { self.settings.entropy.fraction() } else { 0.0 };
         let mut reserved = self.claiming.reserved.lock();
-        candidates.retain(|candidate| !reserved.contains(&keys::task_of(&candidate.hint.key)));
+        // A copy of this request would otherwise pass over the best task, and might be the one to win.
+        if request.is_some() && reserved.values().any(|other| other.as_ref() == request) {
+            return None;
+        }
+        candidates.retain(|candidate| !reserved.contains_key(&keys::task_of(&candidate.hint.key)));
         let best = candidates.first()?;
         let equals = candidates.partition_point(|other| Reach::have_same_priority(&other.rank, &best.rank));
         let Candidate { hint, .. } = candidates.remove((equals as f64 * spread) as usize);
         let id = keys::task_of(&hint.key);
-        reserved.insert(id.clone());
+        reserved.insert(id.clone(), request.cloned());
         Some((Reservation(&self.claiming, id), hint))
     }
 }

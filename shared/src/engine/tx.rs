@@ -37,7 +37,7 @@ pub struct Tx<'a> {
     pub(super) tally: Tally,
     pub(super) emitted: Vec<Signal>,
     pub(super) ignores_pause: bool,
-    receipt_key: Option<&'a Key>,
+    pub(super) receipt_key: Option<&'a Key>,
     reads: HashMap<Key, Option<Row>>,
     writes: BTreeMap<Key, (Expect, Action)>,
 }

@@ -1,7 +1,7 @@
 //! Where each row lives. A sort key with a `#` can't be a name, so no id that a caller makes up reaches the directory.
 
 use super::Key;
-use crate::domain::{JobId, KeyId, Name, SignalId, TaskId, WebhookDeliveryId, WebhookId};
+use crate::domain::{JobId, KeyId, Name, PullName, SignalId, TaskId, WebhookDeliveryId, WebhookId, digest};
 
 const INSTANCE: &str = "instance";
 pub(super) const IDENTITIES: &str = "identities";
@@ -32,6 +32,10 @@ pub fn api_key(id: &KeyId) -> Key {
 
 pub fn is_in_directory(key: &Key) -> bool {
     [INSTANCE, IDENTITIES, RINGS, ROLES, API_KEYS].contains(&key.partition.as_str())
+}
+
+pub fn run_key(id: &KeyId) -> Key {
+    Key::new(id.as_str(), "#run-key")
 }
 
 pub fn task(id: &TaskId) -> Key {
@@ -108,6 +112,18 @@ pub fn inbox_receipt(identity: &Name, signal: &SignalId) -> Key {
 
 pub fn resolved_spans(identity: &Name, shelf: &str) -> Key {
     Key::new(format!("spans#{identity}"), shelf)
+}
+
+pub fn github_settings() -> Key {
+    Key::new("github", "settings")
+}
+
+pub fn pull(name: &PullName) -> Key {
+    Key::new(format!("pull#{}#{}", name.repo, name.number), "pull")
+}
+
+pub fn commit_checks(repo: &str, sha: &str) -> Key {
+    Key::new(format!("commit#{}", digest(format!("{} {sha}", repo.to_lowercase()))), "checks")
 }
 
 pub fn legacy_imports() -> Key {

@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
-    Chunk, GraphRevision, Instance, Job, Key, LegacyImports, Placement, PlanKeys, SweepCursor, keys, lanes, ranges,
+    Chunk, GraphRevision, Instance, Job, Key, LegacyImports, Placement, PlanKeys, RunKey, SweepCursor, keys, lanes,
+    ranges,
 };
 use crate::domain::{
-    ApiKey, Checkout, Comment, EndedRun, EventBatch, EventKind, Identity, Ring, Role, Task, TaskId, TaskState, Time,
-    Webhook, WebhookDelivery, WebhookStatus, limits::RECEIPT_SECONDS,
+    ApiKey, Checkout, Comment, CommitChecks, EndedRun, EventBatch, EventKind, GithubSettings, Identity, Pull, Ring,
+    Role, Task, TaskId, TaskState, Time, Webhook, WebhookDelivery, WebhookStatus,
+    limits::{self, RECEIPT_SECONDS},
 };
 
 /// The reaper leaves a job to its request for this long.
@@ -86,7 +88,7 @@ impl Record for Job {
     fn placement(&self, now: Time) -> Placement {
         if self.remaining.is_none() {
             // A replay reads its result, so it lasts as long as a receipt.
-            return Placement { expires_at: Some(now.plus_seconds(RECEIPT_SECONDS)), ..Placement::default() };
+            return expiring(now, RECEIPT_SECONDS);
         }
         let due = self.started_at.plus_seconds(JOB_HEAD_START_SECONDS);
         Placement { work: at(ranges::jobs(&self.ring), ranges::timed(due, self.id.suffix())), ..Placement::default() }
@@ -108,6 +110,40 @@ impl Record for WebhookDelivery {
                 .filter(|_| self.status == WebhookStatus::Pending),
             expires_at: Some(now.plus_seconds(self.kept_seconds())),
         }
+    }
+}
+
+fn expiring(now: Time, seconds: u32) -> Placement {
+    Placement { expires_at: Some(now.plus_seconds(seconds)), ..Placement::default() }
+}
+
+impl Record for RunKey {
+    fn key(&self) -> Key {
+        keys::run_key(&self.id)
+    }
+
+    fn placement(&self, now: Time) -> Placement {
+        expiring(now, limits::RUN_KEY_SECONDS)
+    }
+}
+
+impl Record for Pull {
+    fn key(&self) -> Key {
+        keys::pull(&self.name)
+    }
+
+    fn placement(&self, now: Time) -> Placement {
+        if self.watchers.is_empty() { expiring(now, limits::GITHUB_SECONDS) } else { Placement::default() }
+    }
+}
+
+impl Record for CommitChecks {
+    fn key(&self) -> Key {
+        keys::commit_checks(&self.repo, &self.sha)
+    }
+
+    fn placement(&self, now: Time) -> Placement {
+        expiring(now, limits::GITHUB_SECONDS)
     }
 }
 
@@ -152,5 +188,6 @@ unindexed! {
     Webhook: |it| keys::webhook(&it.id);
     SweepCursor: |it| keys::sweep_cursor(&it.feed);
     LegacyImports: |_| keys::legacy_imports();
+    GithubSettings: |_| keys::github_settings();
     Chunk: |it| keys::chunk(&it.job, it.number);
 }

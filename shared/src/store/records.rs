@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::Key;
-use crate::domain::{Identity, JobId, Name, Signal, SignalId, Task, TaskId, Time};
+use crate::domain::{Identity, JobId, KeyId, Name, PullName, RunId, Signal, SignalId, Task, TaskId, Time};
 
 /// Raise this, and add a migration, whenever a released program would misread what this one stores.
 pub const FORMAT_VERSION: u32 = 1;
@@ -32,6 +32,14 @@ pub struct Pause {
     pub kept_rows: Vec<Key>,
     /// The same identity as the export has it.
     pub importer: Option<Identity>,
+}
+
+/// A key that acts only for one run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RunKey {
+    pub id: KeyId,
+    pub run: RunId,
+    pub made_with: Option<KeyId>,
 }
 
 /// The last legacy import.
@@ -90,6 +98,8 @@ pub enum Remaining {
     Dependents { blocker: TaskId, after: Option<TaskId> },
     /// Tell the tasks that sort after `after` that their gate has been decided.
     Waiters { gate: SignalId, after: Option<TaskId> },
+    /// Bring each task in step with GitHub: its edges, and its deliveries for these pull requests.
+    Watchers { tasks: Vec<TaskId>, pulls: Vec<PullName> },
     /// Work through the chunks `next..count`, skipping the first `skip` entries of `next`.
     Chunks { next: u32, count: u32, skip: usize },
 }
@@ -107,6 +117,8 @@ pub enum ChunkWork {
     Insert(Vec<Task>),
     Link(Vec<Link>),
     Emit(Vec<Signal>),
+    /// New tasks that have edges to pull requests.
+    Watch(Vec<TaskId>),
 }
 
 /// An edge that its dependent holds and its blocker may not list yet.

@@ -1,5 +1,7 @@
 //! HTTP in, HTTP out. The local server and every Lambda function hand their requests to one `Service`.
 
+mod github;
+pub mod mcp;
 mod openapi;
 mod reply;
 pub mod rest;
@@ -62,6 +64,10 @@ impl Exchange<'_> {
         let response = match route {
             Ok(Route::Command(entry)) => whole(rest::answer(self, entry).await),
             Ok(Route::Rpc) => whole(rpc::answer(self).await),
+            Ok(Route::Mcp) => whole(mcp::http::answer(self).await.unwrap_or_else(|error| self.failure(&error))),
+            Ok(Route::Github) => {
+                whole(github::answer(self).await.map_or_else(|error| self.failure(&error), |data| self.success(&data)))
+            }
             Ok(Route::Stream) => sse::answer(self).await.unwrap_or_else(|error| whole(self.failure(&error))),
             Ok(Route::Public) if self.request.uri().path() == route::OPENAPI => whole(self.reply(200, &openapi())),
             Ok(Route::Public) => whole(self.success(&json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")}))),

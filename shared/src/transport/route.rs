@@ -9,7 +9,6 @@ use crate::{
 
 pub(super) const HEALTH: &str = "/health";
 pub(super) const OPENAPI: &str = "/openapi.json";
-const RPC: &str = "/rpc";
 pub(super) const STREAM: &str = "/signals/stream";
 
 #[derive(Clone, Copy)]
@@ -17,6 +16,8 @@ pub enum Route {
     Command(&'static Entry),
     Rpc,
     Stream,
+    Mcp,
+    Github,
     /// What needs no key. Deployed, its function also answers for paths that match nothing.
     Public,
 }
@@ -26,6 +27,8 @@ impl Route {
         CATALOG.iter().filter(|entry| entry.spec.preset().is_none()).map(Route::Command).chain([
             Route::Rpc,
             Route::Stream,
+            Route::Mcp,
+            Route::Github,
             Route::Public,
         ])
     }
@@ -39,17 +42,29 @@ impl Route {
             Route::Command(entry) => entry.spec.name,
             Route::Rpc => "rpc",
             Route::Stream => "stream",
+            Route::Mcp => "mcp",
+            Route::Github => "github",
             Route::Public => "public",
+        }
+    }
+
+    /// None for the route that takes whatever the others don't.
+    pub fn method_and_path(self) -> Option<(&'static str, &'static str)> {
+        match self {
+            Route::Command(entry) => Some((entry.spec.method.as_str(), entry.spec.path)),
+            Route::Rpc => Some(("POST", "/rpc")),
+            Route::Stream => Some(("GET", STREAM)),
+            Route::Mcp => Some(("POST", "/mcp")),
+            Route::Github => Some(("POST", "/integrations/github")),
+            Route::Public => None,
         }
     }
 
     /// The method that this route takes at `path`, if it is there.
     fn method_at(self, path: &str) -> Option<&'static str> {
-        match self {
-            Route::Command(entry) => fits(entry.spec.path, path).then(|| entry.spec.method.as_str()),
-            Route::Rpc => (path == RPC).then_some("POST"),
-            Route::Stream => (path == STREAM).then_some("GET"),
-            Route::Public => [HEALTH, OPENAPI].contains(&path).then_some("GET"),
+        match self.method_and_path() {
+            Some((method, pattern)) => fits(pattern, path).then_some(method),
+            None => [HEALTH, OPENAPI].contains(&path).then_some("GET"),
         }
     }
 

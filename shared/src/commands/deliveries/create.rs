@@ -23,6 +23,7 @@ impl Command for CreateDelivery {
         let (mut change, attempt) = tx.open_run(&self.run_id).await?;
         let same_pr = latest_for_same_pr(tx, &change, &self.fields).await?;
         let number = change.add_delivery(self.kind, &self.fields, same_pr.as_ref())?;
+        tx.sync_delivery(&mut change, attempt, number, true).await?;
         Ok(MayUnblock(SavedDelivery::save(tx, change, attempt, number)?))
     }
 }

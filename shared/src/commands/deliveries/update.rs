@@ -29,6 +29,9 @@ impl Command for UpdateDelivery {
         }
         let same_pr = latest_for_same_pr(tx, &change, &self.fields).await?;
         change.update_delivery(attempt, number, self.kind, &self.fields, same_pr.as_ref())?;
+        if self.fields.pr.is_some() || self.fields.commits.is_some() {
+            tx.sync_delivery(&mut change, attempt, number, true).await?;
+        }
         Ok(MayUnblock(SavedDelivery::save(tx, change, attempt, number)?))
     }
 }

@@ -42,6 +42,11 @@ impl Command for CreateIdentity {
     type Outcome = CreatedIdentity;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<CreatedIdentity> {
+        if self.name.as_str().starts_with("github@") {
+            return Err(Code::NameTaken
+                .because("names that start with `github@` stand for people on GitHub; choose another")
+                .into());
+        }
         if self.name == Name::system() {
             return Err(Code::NameTaken.because("`system` is the server's own name; choose another").into());
         }

@@ -1,5 +1,6 @@
 //! What a run's holder reports, and reading runs.
 
+pub mod create_key;
 pub mod get;
 pub mod heartbeat;
 pub mod list;

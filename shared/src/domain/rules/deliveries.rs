@@ -126,6 +126,7 @@ impl Change {
             reviews: Vec::new(),
             authors: BTreeSet::from_iter(run.opened_by.iter().chain([&run.claimant]).cloned()),
             merged_by: None,
+            github_head: None,
             created_at: now,
             updated_at: None,
         };
@@ -194,7 +195,7 @@ impl Change {
         self.write_delivery(attempt, delivery, &DeliveryFields::default(), None, EventKind::DeliveryReviewed)
     }
 
-    fn write_delivery(
+    pub(super) fn write_delivery(
         &mut self,
         attempt: u32,
         mut delivery: Delivery,
@@ -281,7 +282,7 @@ impl Change {
         Ok(())
     }
 
-    fn find_delivery(&self, attempt: u32, number: u32) -> Result<Delivery> {
+    pub(super) fn find_delivery(&self, attempt: u32, number: u32) -> Result<Delivery> {
         let found = self.run(attempt).and_then(|run| run.delivery(number));
         found.cloned().ok_or_else(|| DeliveryId::of(&self.task.id, attempt, number).not_found())
     }

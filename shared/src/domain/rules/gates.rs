@@ -54,10 +54,7 @@ impl Change {
         let dependency = dependency.clone();
         self.task.answers.push(gate.id.clone());
         self.task.answers.drain(..self.task.answers.len().saturating_sub(limits::CONTEXT_ANSWERS));
-        // A draft's edges are part of its creation.
-        if self.task.version > 0 {
-            self.record_edge(EventKind::DependencyUpdated, &dependency, Some(false));
-        }
+        self.record_edge(EventKind::DependencyUpdated, &dependency, Some(false));
         self.hold_if_rejected();
     }
 

@@ -6,7 +6,7 @@
 use super::Change;
 use crate::domain::{
     Code, Dependency, DependencyId, Edge, Error, EventKind, Identity, Label, Result, Target, Task, TaskId,
-    limits::{BLOCKERS, DEPENDENTS},
+    limits::{BLOCKERS, DEPENDENTS, GITHUB_PULLS},
 };
 
 pub fn graph_limit(limit: usize, what: impl std::fmt::Display) -> Error {
@@ -61,6 +61,11 @@ impl Change {
         if matches!(&edge.on, Target::External(external) if external.gate().is_some() && external.state.is_some()) {
             return Err(set_only_by_decision());
         }
+        let is_pull = |on: &Target| matches!(on, Target::External(external) if external.pull().is_some());
+        if is_pull(&edge.on) && self.task.dependencies.iter().filter(|known| is_pull(&known.on)).count() >= GITHUB_PULLS
+        {
+            return Err(graph_limit(GITHUB_PULLS, "edges to GitHub pull requests a task"));
+        }
         self.task.dependencies_made += 1;
         let mut dependency = Dependency {
             number: self.task.dependencies_made,
@@ -76,10 +81,7 @@ impl Change {
         }
         self.require_idle_unless(dependency.satisfied)?;
         self.task.dependencies.push(dependency.clone());
-        // A draft's edges are part of its creation.
-        if self.task.version > 0 {
-            self.record_edge(EventKind::DependencyAdded, &dependency, None);
-        }
+        self.record_edge(EventKind::DependencyAdded, &dependency, None);
         Ok(())
     }
 
@@ -142,6 +144,10 @@ impl Change {
     }
 
     pub(super) fn record_edge(&mut self, kind: EventKind, dependency: &Dependency, was_satisfied: Option<bool>) {
+        // A draft's edges are part of its creation.
+        if self.task.version == 0 {
+            return;
+        }
         let id = DependencyId::of(&self.task.id, dependency.number);
         let to = if kind == EventKind::DependencyRemoved { "removed" } else { satisfaction(dependency.satisfied) };
         self.record(kind).about(id).moved(was_satisfied.map(satisfaction), to);

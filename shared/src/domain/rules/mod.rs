@@ -9,6 +9,7 @@ mod deliveries;
 mod edit;
 mod ending;
 mod gates;
+mod github;
 mod graph;
 mod lease;
 mod lifecycle;

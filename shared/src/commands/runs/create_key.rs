@@ -1,0 +1,46 @@
+use crate::{commands::prelude::*, engine::Secret, store::RunKey};
+
+/// Make a key for the worker of a run that you hold. It acts only for that run, and stops working when the run ends.
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct CreateRunKey {
+    run_id: RunId,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct IssuedRunKey {
+    run_id: RunId,
+    #[serde(skip)]
+    secret: Option<Secret>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "RunKey")]
+pub struct RunKeyView {
+    run_id: RunId,
+    /// Shown this once. Null in a replay.
+    api_key: Option<Secret>,
+}
+
+impl Outcome for IssuedRunKey {
+    type View = RunKeyView;
+
+    async fn show(self, _: &Reader<'_>) -> Result<RunKeyView> {
+        Ok(RunKeyView { run_id: self.run_id, api_key: self.secret })
+    }
+}
+
+impl Command for CreateRunKey {
+    const SPEC: Spec = Spec::new("runs.create_key", Post, "/runs/{run_id}/keys", "$RUN");
+    type Outcome = IssuedRunKey;
+
+    async fn decide(&self, tx: &mut Tx<'_>) -> Step<IssuedRunKey> {
+        let (change, attempt) = tx.open_run(&self.run_id).await?;
+        let (secret, run) = (Secret::for_run(), RunId::of(&change.task.id, attempt));
+        tx.put(&RunKey {
+            id: KeyId::of_secret(secret.expose()),
+            run: run.clone(),
+            made_with: tx.caller.key_id().cloned(),
+        });
+        Ok(IssuedRunKey { run_id: run, secret: Some(secret) })
+    }
+}

@@ -1,0 +1,148 @@
+//! Setting deliveries and edges from what GitHub has said. Doing it twice changes nothing.
+
+use super::{Change, DeliveryFields};
+use crate::domain::{
+    Check, CommitChecks, Delivery, DeliveryState, DependencyId, EventKind, Label, Name, Prose, Pull, PullState, Result,
+    Review, Target,
+};
+
+const OUTSIDER: &str = "github@";
+
+impl Delivery {
+    /// The full hash that its head will be once it has followed `pull`.
+    pub fn head_on_github(&self, pull: &Pull) -> Option<String> {
+        let (own, theirs) = (self.head().map(|head| &head.0), pull.latest.as_ref().map(|latest| &latest.head));
+        let is_same = |sha: &&String| own.is_some_and(|own| is_short_for(own, sha));
+        self.pushed_since(pull).or(theirs.filter(is_same)).or(own).cloned()
+    }
+
+    /// A head that someone has pushed since the worker named its commits.
+    fn pushed_since<'a>(&self, pull: &'a Pull) -> Option<&'a String> {
+        let head = &pull.latest.as_ref()?.head;
+        let position = self.commits.iter().position(|commit| is_short_for(&commit.0, head));
+        let is_news = match position {
+            Some(position) if position + 1 == self.commits.len() => false,
+            // Until GitHub has caught up with the worker, an earlier commit is only late news.
+            Some(_) => self.github_head.as_ref().zip(self.head()).is_some_and(|(seen, own)| is_short_for(&own.0, seen)),
+            None => self.commits.is_empty() || self.github_head.as_ref() != Some(head),
+        };
+        is_news.then_some(head)
+    }
+
+    fn label_for(&self, sha: &str) -> Label {
+        self.commits
+            .iter()
+            .find(|commit| is_short_for(&commit.0, sha))
+            .cloned()
+            .unwrap_or_else(|| Label(sha.to_owned()))
+    }
+
+    /// A login that is also the name of one of its authors is that author.
+    fn name_for(&self, login: &str) -> Name {
+        let plain: String =
+            login.chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '-' }).take(50).collect();
+        let author = plain.parse().ok().filter(|name| self.authors.contains(name));
+        author.or_else(|| format!("{OUTSIDER}{plain}").parse().ok()).unwrap_or_else(Name::system)
+    }
+}
+
+fn is_short_for(given: &str, sha: &str) -> bool {
+    given == sha || (given.len() >= 7 && sha.starts_with(given))
+}
+
+impl Change {
+    /// The worker has just named the delivery's commits, so they outrank the head that GitHub has reported so far.
+    pub fn pin_github_head(&mut self, attempt: u32, number: u32, pull: &Pull) {
+        let deliveries =
+            self.task.run.iter_mut().filter(|run| run.attempt == attempt).flat_map(|run| &mut run.deliveries);
+        for delivery in deliveries.filter(|delivery| delivery.number == number) {
+            delivery.github_head = pull.latest.as_ref().map(|latest| latest.head.clone());
+        }
+    }
+
+    /// `checks` are those of the delivery's `head_on_github`.
+    pub fn follow_pull(&mut self, attempt: u32, number: u32, pull: &Pull, checks: Option<&CommitChecks>) -> Result<()> {
+        let before = self.find_delivery(attempt, number)?;
+        if before.is_final() {
+            return Ok(());
+        }
+        let mut delivery = before.clone();
+        if let Some(head) = before.pushed_since(pull) {
+            let head = delivery.label_for(head);
+            delivery.commits.retain(|commit| *commit != head);
+            delivery.commits.push(head);
+            delivery
+                .commits
+                .drain(..delivery.commits.len().saturating_sub(crate::domain::limits::COMMITS_PER_DELIVERY));
+        }
+        delivery.github_head = pull.latest.as_ref().map(|latest| latest.head.clone());
+        let head = delivery.head().cloned();
+        let checks: Vec<_> = checks
+            .iter()
+            .flat_map(|known| &known.checks)
+            .map(|(name, result)| Check { name: Label(name.clone()), status: result.status, commit: head.clone() })
+            .collect();
+        let checks: Vec<_> = checks.into_iter().filter(|check| !delivery.checks.contains(check)).collect();
+
+        let texts = self.texts.0.len();
+        let mut reviews: Vec<_> =
+            before.reviews.iter().filter(|review| !review.reviewer.as_str().starts_with(OUTSIDER)).cloned().collect();
+        for (login, review) in &pull.reviews {
+            let (reviewer, commit) = (delivery.name_for(login), delivery.label_for(&review.commit));
+            let text = self.texts.keep_prose(review.text.clone().map(Prose).as_ref());
+            let decision = review.decision.filter(|_| !delivery.authors.contains(&reviewer));
+            reviews.extend(decision.map(|decision| Review {
+                reviewer,
+                decision,
+                text,
+                revision: commit.0.clone(),
+                commit: Some(commit),
+                at: review.at,
+            }));
+        }
+        if reviews.len() == before.reviews.len() && reviews.iter().all(|review| before.reviews.contains(review)) {
+            self.texts.0.truncate(texts);
+        } else {
+            delivery.reviews = reviews;
+        }
+
+        let (state, actor) = match pull.latest.as_ref().map(|latest| &latest.state) {
+            Some(PullState::Merged { by }) => (Some(DeliveryState::Merged), delivery.name_for(by)),
+            Some(PullState::Closed) => (Some(DeliveryState::Dismissed), Name::system()),
+            Some(PullState::Open) | None => (None, Name::system()),
+        };
+        if delivery == before && checks.is_empty() && state.is_none() {
+            return Ok(());
+        }
+        delivery.merged_by = (state == Some(DeliveryState::Merged)).then_some(actor);
+        // Whatever it was, the state is worked out afresh from the evidence.
+        delivery.state = state.unwrap_or(delivery.opening_state());
+        let caller = std::mem::replace(&mut self.actor, Name::system());
+        let written = self.write_delivery(
+            attempt,
+            delivery,
+            &DeliveryFields { checks: Some(checks), ..DeliveryFields::default() },
+            None,
+            EventKind::DeliveryUpdated,
+        );
+        self.actor = caller;
+        self.events.last_mut().into_iter().for_each(|event| event.from = Some(before.state.to_string()));
+        written
+    }
+
+    /// An edge that is satisfied stays so: a merge can't be undone, and nor should a person's override be.
+    pub fn follow_pull_with_edges(&mut self, pull: &Pull) -> Result<()> {
+        let state = Label(match pull.latest.as_ref().map(|latest| &latest.state) {
+            None => return Ok(()),
+            Some(PullState::Open) => "open".into(),
+            Some(PullState::Closed) => "closed".into(),
+            Some(PullState::Merged { .. }) => "merged".into(),
+        });
+        let is_behind = |on: &Target| matches!(on, Target::External(it) if it.pull().as_ref() == Some(&pull.name) && it.state.as_ref() != Some(&state));
+        for number in Vec::from_iter(self.task.unsatisfied().filter(|edge| is_behind(&edge.on)).map(|edge| edge.number))
+        {
+            self.observe_external(&DependencyId::of(&self.task.id, number), &state)?;
+        }
+        Ok(())
+    }
+}
