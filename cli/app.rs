@@ -8,7 +8,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand};
 use clap_complete::Shell;
 use tokio::runtime::Builder;
 
-use crate::{admin, flags, graph, login, mcp, render, server, tail, transfer, verbs, work};
+use crate::{admin, board, demo, flags, graph, login, mcp, render, server, tail, transfer, verbs, work};
 
 pub const JSON: &str = "json";
 
@@ -40,6 +40,7 @@ const SHORTCUTS: &[(&str, &str)] =
     &[("status", "rings.status"), ("whoami", "identity.whoami"), ("emit", "signals.emit")];
 
 const EXAMPLES: &str = "Examples:
+  chorus demo
   chorus serve
   chorus tasks create --title \"first task\" --ring dev
   chorus tasks claim-next
@@ -52,6 +53,18 @@ CHORUS_URL and CHORUS_API_KEY take the place of the saved profile.";
 enum Own {
     /// Run Chorus in this process
     Serve(server::Options),
+    /// Watch workers drain an example plan, on a throw-away store
+    Demo {
+        /// Leave the board up afterwards
+        #[arg(long)]
+        keep: bool,
+    },
+    /// Open the web board, logged in
+    Board {
+        /// Only print the link
+        #[arg(long)]
+        no_open: bool,
+    },
     /// Run an agent on each task that comes, in a checkout of its own
     Work(work::Options),
     /// Serve MCP on standard input and output
@@ -162,6 +175,8 @@ pub fn dispatch(matches: &ArgMatches, chosen: Option<&'static Entry>) -> Result<
             runtime.shutdown_background();
             served
         }
+        Ok(Own::Demo { keep }) => runtime.block_on(demo::run(keep)),
+        Ok(Own::Board { no_open }) => runtime.block_on(board::run(no_open, as_json)),
         Ok(Own::Export) => runtime.block_on(transfer::export::run()),
         Ok(Own::Import { file }) => runtime.block_on(transfer::import::run(&file, as_json)),
         Ok(Own::Completions { shell }) => {

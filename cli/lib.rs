@@ -2,7 +2,9 @@
 
 mod admin;
 mod app;
+mod board;
 pub mod client;
+mod demo;
 mod files;
 mod flags;
 mod graph;

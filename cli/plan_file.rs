@@ -13,7 +13,7 @@ use serde::{
 };
 use serde_json::{Map, Value, json};
 
-use crate::files;
+use crate::{files, flags};
 
 pub fn read(path: &str, shape: &Shape) -> Result<Map<String, Value>> {
     parse(&files::read_text(path, limits::BULK_REQUEST_BYTES)?, shape).with_context(|| format!("can't use {path}"))
@@ -29,7 +29,7 @@ fn options() -> serde_saphyr::Options {
     }
 }
 
-fn parse(text: &str, shape: &Shape) -> Result<Map<String, Value>> {
+pub fn parse(text: &str, shape: &Shape) -> Result<Map<String, Value>> {
     let unreadable =
         |error: serde_saphyr::Error| anyhow!(error.render_with_formatter(&serde_saphyr::UserMessageFormatter));
     let first: Value = serde_saphyr::from_str_with_options(text, options()).map_err(unreadable)?;
@@ -105,7 +105,9 @@ impl<'de> Visitor<'de> for Reading<'_> {
                 record => record.field(&name).map_or(&Shape::Json, |field| &field.shape),
             };
             let value = entries.next_value_seed(Reading { shape, first: &self.first[&name] })?;
-            fields.insert(name, value);
+            let seconds =
+                value.as_str().filter(|_| name.ends_with("_seconds")).and_then(|text| flags::parse_seconds(text).ok());
+            fields.insert(name, seconds.map_or(value, Value::from));
         }
         Ok(if matches!(self.shape, Shape::List { .. }) {
             fields.into_iter().map(task_under_key).collect()

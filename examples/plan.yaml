@@ -40,7 +40,7 @@ tasks:
   - key: browser-tests
     title: Test both flows with a virtual authenticator
     base_repo: acme/shop-web
-    max_runtime_seconds: 3600
+    max_runtime_seconds: 1h
     blocked_by: [register, sign-in, screens]
 
   - key: help-page

@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
 
 mod aws;
+mod board;
 mod cycles;
 mod graph;
 mod program;
@@ -26,6 +27,7 @@ async fn main() {
         ("webhooks", Box::pin(webhooks::run())),
         ("inbox", Box::pin(signals::inbox())),
         ("stream", Box::pin(signals::stream())),
+        ("board", Box::pin(board::run())),
         ("cli", Box::pin(program::run())),
     ];
     for (name, benchmark) in benchmarks {

@@ -31,7 +31,11 @@ pub fn ring(status: &Value) -> String {
     for (field, heading) in NEEDING_A_PERSON.into_iter().chain([("root_blockers", "Holding up other tasks")]) {
         let entries = items(&status[field]).iter().map(|item| {
             let [id, waited, title, detail] = columns(item);
-            format!("  {id}  {title}\n    {detail} ({waited})\n    $ {}", cell(&item["command"]))
+            format!(
+                "  {}\n    {detail} ({waited})\n    $ {}",
+                format!("{id}  {title}").trim_start(),
+                cell(&item["command"])
+            )
         });
         parts.extend((count(field) > 0).then(|| format!("{heading}\n{}", Vec::from_iter(entries).join("\n"))));
     }

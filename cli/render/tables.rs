@@ -45,6 +45,7 @@ pub fn page(page: &Value) -> String {
             let header = columns.iter().map(|column| column.to_uppercase().replace('_', " ")).collect();
             let show = |row: &Value, column: &str| match column {
                 "state" => task_state(row),
+                "id" | "path" | "url" => cell(&row[column]),
                 "last_answer" => {
                     shortened(format!("{} {}", cell(&row[column]["status"]), cell(&row[column]["text"])), WIDEST_CELL)
                         .trim()
@@ -70,10 +71,27 @@ pub fn plan(input: &Map<String, Value>, result: &Value) -> String {
     let is_dry = result["dry_run"] == true;
     let row = |task: &Value| {
         let key = &task["key"];
-        let fate = if items(&result["new_keys"]).contains(key) { "new" } else { "exists" };
-        let id = cell(&result["ids"][key.as_str().unwrap_or_default()]);
-        let [title, waits] = ["title", "blocked_by"].map(|field| shortened(cell(&task[field]), WIDEST_CELL));
-        vec![cell(key), fate.into(), id, title, waits]
+        let (id, title) =
+            (cell(&result["ids"][key.as_str().unwrap_or_default()]), shortened(cell(&task["title"]), WIDEST_CELL));
+        if !items(&result["new_keys"]).contains(key) {
+            return vec![cell(key), "exists".into(), id, title, "(left as it was)".into()];
+        }
+        let blockers = task["blocked_by"].as_array().map_or(std::slice::from_ref(&task["blocked_by"]), Vec::as_slice);
+        let name = |edge: &Value| {
+            cell(
+                [&edge["blocker_task_id"], &edge["external"]["id"]]
+                    .into_iter()
+                    .find(|name| !name.is_null())
+                    .unwrap_or(edge),
+            )
+        };
+        vec![
+            cell(key),
+            "new".into(),
+            id,
+            title,
+            shortened(Vec::from_iter(blockers.iter().map(name)).join(", "), WIDEST_CELL),
+        ]
     };
     let header = ["KEY", "", "ID", "TITLE", "WAITS ON"].map(String::from).to_vec();
     let table = aligned([header].into_iter().chain(input.get("tasks").map_or(&[][..], items).iter().map(row)));

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rusqlite::{Connection, Result};
+use rusqlite::{Connection, OpenFlags, Result};
 
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS items (
@@ -29,15 +29,20 @@ const WRITING: &str = "
     PRAGMA journal_size_limit = 67108864;
 ";
 
+/// This process has the file to itself, so its connections can share locks in memory, with no system calls.
+fn open(path: &Path) -> Result<Connection> {
+    Connection::open_with_flags_and_vfs(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX, "unix-excl")
+}
+
 pub fn open_writer(path: &Path) -> Result<Connection> {
-    let connection = Connection::open(path)?;
+    let connection = open(path)?;
     connection.execute_batch(WRITING)?;
     connection.execute_batch(SCHEMA)?;
     Ok(connection)
 }
 
 pub fn open_reader(path: &Path) -> Result<Connection> {
-    let connection = Connection::open(path)?;
+    let connection = open(path)?;
     connection.set_prepared_statement_cache_capacity(32);
     // Or SQLite would plan a range read again for each new value of its bounds and limit.
     connection.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;

@@ -8,7 +8,7 @@ use indicatif::ProgressBar;
 use serde_json::{Value, json};
 use tokio::{
     process::Command,
-    time::{Instant, sleep},
+    time::{Instant, sleep, sleep_until},
 };
 
 use super::{
@@ -25,6 +25,8 @@ use super::{
 use crate::{files, render};
 
 const DEFAULT_RUNTIME: Duration = Duration::from_secs(4 * 3600);
+/// The runner ends a run this much ahead of the server, which would end it without its output.
+const LAST_WORD: Duration = Duration::from_millis(500);
 const QUICK: Duration = Duration::from_secs(30);
 /// An agent that has ended its own run gets this long to wind down.
 const GRACE: Duration = Duration::from_secs(30);
@@ -40,11 +42,13 @@ pub struct Attempt<'a> {
     /// The task as the last heartbeat showed it.
     task: RefCell<Value>,
     line: ProgressBar,
+    claimed_at: Instant,
 }
 
 enum Stop {
     Lost(Lost),
-    OutOfTime,
+    /// With how ending the run went.
+    OutOfTime(Result<String>),
     RunnerStopping,
 }
 
@@ -54,8 +58,9 @@ pub async fn run(runner: &Runner, claim: Rc<Value>, suspects_the_agent: bool) ->
         runner,
         claim: &claim,
         lease: Lease::of(&runner.client, &claim["run"]),
-        repo: runner.repos.iter().find(|repo| repo.names.iter().any(|name| task["base_repo"] == *name)),
+        repo: runner.repos.iter().find(|repo| repo.is_named(&task["base_repo"])),
         output: Output::new(),
+        claimed_at: Instant::now(),
         task: RefCell::new(task.clone()),
         line: runner.display.slot(&task["title"]),
     };
@@ -98,9 +103,7 @@ impl Attempt<'_> {
         let (status, workspace, start) = match ran.await {
             Err(error) => return (Health::Unknown, self.terminate("spawn_failed", &format!("{error:#}")).await),
             Ok((Err(Stop::Lost(lost)), ..)) => return (Health::Unknown, Ok(format!("stopped: {}", lost.why))),
-            Ok((Err(Stop::OutOfTime), ..)) => {
-                return (Health::Unknown, self.terminate("timed_out", "max_runtime_exceeded").await);
-            }
+            Ok((Err(Stop::OutOfTime(ended)), ..)) => return (Health::Unknown, ended),
             Ok((Err(Stop::RunnerStopping), ..)) => {
                 {
                     // Or the runner's own last wait would win the task back.
@@ -116,7 +119,11 @@ impl Attempt<'_> {
             Ok(run) => {
                 return (
                     if status.success() { Health::Worked } else { Health::Unknown },
-                    Ok(render::cell(&run["state"])),
+                    Ok(format!(
+                        "the agent left it {}{}",
+                        render::cell(&run["state"]),
+                        run["notes"][0]["text"].as_str().map(|note| format!(": {note}")).unwrap_or_default()
+                    )),
                 );
             }
             Err(error) => return (Health::Unknown, Err(error)),
@@ -151,9 +158,10 @@ impl Attempt<'_> {
         workspace.save()?;
 
         let start = match self.repo {
-            Some(repo) => {
-                Some(start_point::make_worktree(repo, self.claim, &workspace.tree(), runner.options.pushes()).await?)
-            }
+            Some(repo) => Some(
+                start_point::make_worktree(&self.lease, repo, self.claim, &workspace.tree(), runner.options.pushes())
+                    .await?,
+            ),
             None => std::fs::create_dir(workspace.tree()).map(|()| None)?,
         };
         workspace.record.branch = start.as_ref().map(|start| (start.branch.clone(), start.head.clone()));
@@ -197,11 +205,12 @@ impl Attempt<'_> {
                 .env(format!("CHORUS_{name}"), value.as_str().with_context(|| format!("the server sent no {name}"))?);
         }
 
+        let runtime = task["max_runtime_seconds"].as_u64().map_or(DEFAULT_RUNTIME, Duration::from_secs);
         let mut stopping = self.runner.stopping.subscribe();
         let stop = async {
             tokio::select! {
                 Some(lost) = lost.then(async |lost| { if lost.as_ref()?.may_be_its_own_doing { sleep(GRACE).await } lost }) => Stop::Lost(lost),
-                () = sleep(task["max_runtime_seconds"].as_u64().map_or(DEFAULT_RUNTIME, Duration::from_secs)) => Stop::OutOfTime,
+                () = sleep_until(self.claimed_at + runtime - LAST_WORD) => Stop::OutOfTime(self.terminate("timed_out", "max_runtime_exceeded").await),
                 _ = stopping.wait_for(|is_stopping| *is_stopping) => Stop::RunnerStopping,
                 never = self.watch(workspace, start) => never,
             }

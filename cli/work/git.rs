@@ -55,8 +55,14 @@ pub async fn take_turn(folder: &Path) -> Result<File> {
     Ok(tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await??)
 }
 
-pub async fn contains(folder: &Path, commit: &str) -> bool {
-    git(folder, ["merge-base", "--is-ancestor", commit, "HEAD"]).await.is_ok()
+pub async fn contains(folder: &Path, tip: &str, commit: &str) -> bool {
+    git(folder, ["merge-base", "--is-ancestor", commit, tip]).await.is_ok()
+}
+
+pub async fn is_dirty(folder: &Path) -> Result<bool> {
+    Ok(!git(folder, ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"])
+        .await?
+        .is_empty())
 }
 
 /// The stem of a task's branches. Each attempt adds its number.
@@ -99,6 +105,10 @@ impl Repo {
         names.dedup();
         names.retain(|name| !name.is_empty());
         Ok(Self { path: top.into(), names, has_origin: origin.is_some() })
+    }
+
+    pub fn is_named(&self, name: &serde_json::Value) -> bool {
+        self.names.iter().any(|own| name == own)
     }
 
     /// The commit that a full ref name or a hash stands for, if this repository has it.

@@ -21,12 +21,16 @@ pub async fn hand_in(attempt: &Attempt<'_>, run: &Value, tree: &Path, start: Opt
     let answer = Some(attempt.output.answer())
         .filter(|answer| !answer.is_empty())
         .unwrap_or("The agent printed nothing.".into());
+    let is_dirty = start.is_some() && git::is_dirty(tree).await.unwrap_or(false);
+    let leftovers =
+        if is_dirty { format!("\n\nUncommitted changes are kept in {}.", tree.display()) } else { String::new() };
+    let answer = answer + &leftovers;
     if run["primary_delivery"].is_null() {
         let mut delivery = match start.filter(|_| attempt.claim["task"]["expects"] != "report") {
             None => report(tree, start.is_none()),
             Some(start) => match code(attempt, tree, start, &answer).await {
                 Ok(Ok(delivery)) => delivery,
-                Ok(Err(Violation(why))) => return attempt.terminate("protocol_violation", &why).await,
+                Ok(Err(Violation(why))) => return attempt.terminate("protocol_violation", &(why + &leftovers)).await,
                 Err(error) => {
                     return attempt
                         .terminate("crashed", &format!("its commits are on {}, but: {error:#}", start.branch))
@@ -64,7 +68,7 @@ async fn code(
     answer: &str,
 ) -> Result<Result<Value, Violation>> {
     let (options, earlier) = (&attempt.runner.options, earlier_delivery(&attempt.claim["context"]));
-    let head = git(tree, ["rev-parse", "HEAD"]).await?;
+    let (head, branch) = tip_of_the_work(tree, start).await?;
     let own = async |option: &str| {
         git(
             tree,
@@ -77,28 +81,22 @@ async fn code(
     let was_sent_back = earlier["head"] == head
         && ["changes_requested", "checks_failed", "dismissed"].iter().any(|state| earlier["state"] == *state);
     let commits = own("--first-parent").await?;
-    if was_sent_back || commits.is_empty() || (head == start.head && own("--no-merges").await?.is_empty()) {
+    if was_sent_back {
+        return Ok(Err(Violation("the work was sent back, and the agent exited 0 with no new commit.".into())));
+    }
+    if commits.is_empty() || (head == start.head && own("--no-merges").await?.is_empty()) {
         return Ok(Err(Violation(
-            "the agent exited 0 with no new commit; a task that needs none should have `expects: report`".into(),
+            "the agent exited 0 with no commit. A task that needs none should have `expects: report`.".into(),
         )));
     }
     for commit in &start.unmerged {
-        if !git::contains(tree, commit).await {
+        if !git::contains(tree, &head, commit).await {
             return Ok(Err(Violation(format!(
                 "the agent exited 0 without merging {commit}, which the task builds on"
             ))));
         }
     }
 
-    // The agent may have gone to a branch of its own. Moving ours forward to it can lose nothing.
-    let local = format!("refs/heads/{}", start.branch);
-    let mut branch = start.branch.clone();
-    if git::contains(tree, &local).await {
-        git(tree, ["update-ref", &local, &head]).await?;
-    } else {
-        branch =
-            git(tree, ["symbolic-ref", "--short", "HEAD"]).await.context("the agent left its commits on no branch")?;
-    }
     let commits: Vec<_> = commits.lines().collect();
     let mut delivery = json!({"kind": "patch", "branch": branch, "commits": commits[commits.len().saturating_sub(COMMITS_PER_DELIVERY)..]});
     if options.pushes() {
@@ -121,6 +119,26 @@ async fn code(
         }
     }
     Ok(Ok(delivery))
+}
+
+/// The commit to deliver, and a branch that has it. The agent may have left the one that it was given.
+async fn tip_of_the_work(tree: &Path, start: &StartPoint) -> Result<(String, String)> {
+    let given = format!("refs/heads/{}", start.branch);
+    let (head, tip) = (
+        git(tree, ["rev-parse", "HEAD"]).await?,
+        git(tree, ["rev-parse", "--verify", &given]).await.unwrap_or(start.head.clone()),
+    );
+    if git::contains(tree, &head, &tip).await {
+        git(tree, ["update-ref", &given, &head]).await?;
+        Ok((head, start.branch.clone()))
+    } else if tip != start.head {
+        Ok((tip, start.branch.clone()))
+    } else {
+        Ok((
+            head,
+            git(tree, ["symbolic-ref", "--short", "HEAD"]).await.context("the agent left its commits on no branch")?,
+        ))
+    }
 }
 
 async fn open_pull_request(task: &Value, tree: &Path, branch: &str, start: &StartPoint, answer: &str) -> Result<Value> {

@@ -63,6 +63,13 @@ pub async fn run(mut options: Options) -> Result<()> {
     let claim_next = commands::find("tasks.claim_next").context("it is in the catalog")?;
     claim_next.fill_own_defaults(&mut input, client.call("identity.whoami", json!({}))).await?;
     client.call("tasks.list", json!({"ring": input["ring"], "limit": 1})).await?;
+    let identity = client.call("identity.whoami", json!({})).await?;
+    if identity["type"] == "human" {
+        eprintln!(
+            "You are running agents as yourself, so you can't review their work or answer their questions.\n\
+             For that, give the runner the key from `chorus identities create builder`."
+        );
+    }
     let mut repos = Vec::new();
     for given in &options.repo {
         repos.push(Repo::open(given, options.pushes()).await?);

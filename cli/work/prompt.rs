@@ -75,7 +75,7 @@ fn instructions(task: &Value, start: Option<&StartPoint>) -> String {
     }));
     lines.push("Exit when you are done. The lease is kept for you, and the task is completed for you.".into());
     lines.push(format!(
-        "If you need a person's answer, run `chorus tasks ask {} --claim-lock {} --question \"…\"`, and exit.",
+        "If you need a person's answer, run `chorus tasks ask {} --claim-lock {} --question \"…\"`, and exit. If no one can be asked, decide for yourself, and say so.",
         text(&task["id"]),
         text(&task["claim_lock"])
     ));

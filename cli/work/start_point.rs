@@ -1,11 +1,14 @@
 //! Making an attempt's worktree: from the earlier attempt's work or else the base, with its blockers' commits merged in.
 
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
 use anyhow::{Context, Result};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::git::{self, Repo, git};
+use super::{
+    git::{self, Repo, git},
+    lease::Lease,
+};
 
 pub struct StartPoint {
     pub branch: String,
@@ -33,18 +36,35 @@ pub fn earlier_delivery(context: &Value) -> &Value {
         .unwrap_or(&Value::Null)
 }
 
-pub async fn make_worktree(repo: &Repo, claim: &Value, tree: &Path, pushes: bool) -> Result<StartPoint> {
+/// The work in `repo` that the task builds on. Behind a blocker that delivered no commit there, such as a review,
+/// it is that blocker's own blockers.
+async fn foundations(lease: &Lease<'_>, repo: &Repo, context: &Value, pushes: bool) -> Result<Vec<Value>> {
+    let blockers_in = |context: &Value| context["blockers"].as_array().cloned().unwrap_or_default();
+    let (mut unvisited, mut seen, mut found) = (blockers_in(context), HashSet::new(), Vec::new());
+    while let Some(blocker) = unvisited.pop() {
+        if !seen.insert(blocker["task_id"].to_string()) {
+            continue;
+        }
+        if !(blocker["head"].is_string() && repo.is_named(&blocker["repo"])) {
+            unvisited.extend(blockers_in(&lease.call("tasks.context", json!({"task_id": blocker["task_id"]})).await?));
+        }
+        found.extend(is_built_on(&blocker, repo, pushes).then_some(blocker));
+    }
+    Ok(found)
+}
+
+pub async fn make_worktree(
+    lease: &Lease<'_>,
+    repo: &Repo,
+    claim: &Value,
+    tree: &Path,
+    pushes: bool,
+) -> Result<StartPoint> {
     let (task_id, context) = (claim["task"]["id"].as_str().unwrap_or_default(), &claim["context"]);
+    let (earlier, blockers) = (earlier_delivery(context), foundations(lease, repo, context, pushes).await?);
     let turn = git::take_turn(&repo.path).await?;
-    let earlier = earlier_delivery(context);
-    let blockers: Vec<_> = context["blockers"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(|blocker| is_built_on(blocker, repo, pushes))
-        .collect();
     let mut lacks_a_commit = false;
-    for head in blockers.iter().copied().chain([earlier]).filter_map(|work| work["head"].as_str()) {
+    for head in blockers.iter().chain([earlier]).filter_map(|work| work["head"].as_str()) {
         lacks_a_commit |= repo.commit(head).await.is_none();
     }
     if repo.has_origin && (pushes || lacks_a_commit) {
@@ -106,7 +126,7 @@ fn is_built_on(blocker: &Value, repo: &Repo, starts_from_origin: bool) -> bool {
     blocker["state"] != "cancelled"
         && blocker["delivery_id"].is_string()
         && !is_in_base
-        && repo.names.iter().any(|name| blocker["repo"] == *name)
+        && repo.is_named(&blocker["repo"])
 }
 
 async fn base_of(repo: &Repo, asked: Option<&str>, prefers_origin: bool) -> Result<(Option<String>, String)> {

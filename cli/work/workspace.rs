@@ -133,9 +133,7 @@ impl Workspace {
     }
 
     async fn remove_worktree(&self, repo: &Path, tree: &Path) -> Result<()> {
-        let changes =
-            git(tree, ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"]).await?;
-        ensure!(changes.is_empty(), "it has uncommitted work");
+        ensure!(!git::is_dirty(tree).await?, "it has uncommitted work");
         ensure!(
             !git(tree, ["for-each-ref", "--count=1", "--contains=HEAD", "refs/heads"]).await?.is_empty(),
             "it has commits that are on no branch"

@@ -30,7 +30,8 @@ async fn gate_for(asker: &Actor, decider: &Actor) -> Value {
 async fn a_question_frees_the_worker_and_its_answer_reaches_the_next_attempt(world: &World) {
     let World { ann, bob, ring, .. } = world;
     let own = bob.start(json!({})).await;
-    bob.refused("VALIDATION_ERROR", "tasks.ask", own.by_lock(json!({"question": "?"}))).await;
+    assert_like!(bob.ok("tasks.ask", own.by_lock(json!({"question": "?"}))).await["signal"], {"to_role": "operator"});
+    let loose = emit(bob, json!({"signal_type": "approval_request", "to_ring": ring})).await;
 
     let claim = bob.claim(&ann.create(json!({})).await).await;
     let asked = bob.ok("tasks.ask", claim.by_lock(json!({"question": "which table?"}))).await;
@@ -39,6 +40,7 @@ async fn a_question_frees_the_worker_and_its_answer_reaches_the_next_attempt(wor
     let gate = &asked["signal"]["id"];
     let questions = ann.ok("rings.status", json!({"name": ring})).await["questions"].take();
     assert_mentions(&questions, "which table?");
+    assert_mentions(&questions, loose.as_str().unwrap());
     assert_mentions(&questions, &format!("chorus approvals decide {}", gate.as_str().unwrap()));
 
     assert_like!(ann.ok("approvals.decide", verdict(gate, "approved")).await, {"unblocked": [claim.task], "approval": {"decided_by": ann.name}});

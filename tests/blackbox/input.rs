@@ -61,6 +61,7 @@ async fn each_limit_is_met_at_its_value_and_refused_past_it(World { ann, .. }: &
 async fn a_mistake_is_named_with_its_likely_fix(World { ann, bob, ring, .. }: &World) {
     for (code, mistake, words) in [
         ("VALIDATION_ERROR", json!({"priorty": 1}), "did you mean `priority`"),
+        ("VALIDATION_ERROR", json!({"depends_on": []}), "did you mean `blocked_by`"),
         ("VALIDATION_ERROR", json!({"title": " "}), "`title` must not be blank"),
         ("VALIDATION_ERROR", json!({"priority": "high"}), "`priority` must be a whole number"),
         ("VALIDATION_ERROR", json!({"not_before": "tomorrow"}), "RFC 3339"),

@@ -8,6 +8,7 @@ mod harness;
 
 mod access;
 mod approvals;
+mod board;
 mod checkouts;
 mod claims;
 mod crashes;
@@ -44,6 +45,7 @@ fn main() {
     let suites = [
         access::CASES,
         approvals::CASES,
+        board::CASES,
         checkouts::CASES,
         claims::CASES,
         crashes::CASES,

@@ -12,9 +12,9 @@ export const key = setting("CHORUS_API_KEY");
 export const program = setting("CHORUS_PROGRAM");
 export const authorization = { Authorization: `Bearer ${key}` };
 
-export async function call<Result = { id: string; state: string }>(method: string, params: object): Promise<Result> {
+export async function call<Result = { id: string; state: string }>(method: string, params: object, as: string = key): Promise<Result> {
   const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
-  const headers = { ...authorization, "Content-Type": "application/json" };
+  const headers = { Authorization: `Bearer ${as}`, "Content-Type": "application/json" };
   const reply = await (await fetch(`${url}/rpc`, { method: "POST", headers, body })).json();
   assert.equal(reply.error, undefined);
   return reply.result;

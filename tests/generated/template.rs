@@ -18,7 +18,7 @@ fn resources_of(route: Route) -> String {
         Route::Rpc | Route::Mcp => "Transfer",
         Route::Command(_) if ["admin.export", "admin.import"].contains(&name) => "Transfer",
         Route::Command(entry) if entry.writes() => "Writer",
-        Route::Github => "Writer",
+        Route::Github | Route::Board => "Writer",
         Route::Command(_) | Route::Stream => "Reader",
         Route::Public => "Public",
     };

@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod client;
+mod demo;
 mod durability;
 mod mcp;
 mod plans;

@@ -17,7 +17,7 @@ fn each_way_that_an_agent_ends_has_its_ending() {
         crash) seq 100000; echo the last words >&2; exit 3 ;;
         own) chorus runs terminate $CHORUS_RUN_ID --state gave_up; exit 1 ;;
         asks) chorus tasks ask $CHORUS_TASK_ID --claim-lock $CHORUS_CLAIM_LOCK --to-role agent 'which one?' ;;
-        slow) trap '' TERM; sleep 600 ;;
+        slow) trap '' TERM; echo so far; sleep 600 ;;
         esac"#,
     );
     let cases = [
@@ -37,6 +37,7 @@ fn each_way_that_an_agent_ends_has_its_ending() {
         json!(tasks.each_ref().map(|task| shop.last_run(task)["state"].take())),
         json!(cases.map(|(_, ending)| ending))
     );
+    assert_eq!(shop.last_run(&tasks[8])["summary"], "so far");
     assert_eq!(shop.last_delivery(&tasks[0])["summary"], "the answer");
     assert_eq!(shop.shell(&format!("cat {}/result.csv", shop.last_delivery(&tasks[2])["artifact_refs"][0])), "data");
     assert_has(&shop.home.ok(&format!("tasks context {}", tasks[5])), "the last words");

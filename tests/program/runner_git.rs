@@ -88,7 +88,7 @@ fn a_pull_request_is_opened_once_and_reworked_on_its_branch() {
     let review = |decision: &str| {
         let delivery = shop.last_delivery(&task);
         assert_eq!(shop.shell(&format!("git -C origin.git rev-parse {}", delivery["branch"])), delivery["head"]);
-        shop.shell(&format!("CHORUS_API_KEY={reviewer} chorus deliveries review {} --commit {} --decision {decision} --text 'add a test'", delivery["id"], delivery["head"]));
+        shop.shell(&format!("CHORUS_API_KEY={reviewer} chorus deliveries review {} --commit {} --decision {decision} --text 'add a test'", delivery["id"], &delivery["head"].as_str().unwrap()[..7]));
         delivery
     };
 
@@ -120,4 +120,21 @@ fn a_task_cannot_pick_its_own_repository_or_pass_git_an_option() {
     assert_eq!(shop.last_run(&odd)["state"], "spawn_failed");
     assert_has(&shop.last_run(&odd)["termination_reason"].to_string(), "has no branch named");
     assert_has(&shop.home.fails("work -- no-such-agent"), "can't find a program");
+}
+
+#[test]
+fn commits_reach_a_task_through_a_review_and_wherever_the_agent_leaves_head() {
+    let shop = Workshop::new();
+    let first = shop.create("first --base-repo shop");
+    let review = shop.create(&format!("review --blocked-by {first}"));
+    let follow_up = shop.create(&format!("follow-up --base-repo shop --blocked-by {review}"));
+    shop.agent(
+        r#"case $title in
+        first) commit kept; git checkout -qb experiment main; commit discarded ;;
+        follow-up) test -e kept; echo forgotten > draft ;;
+        esac"#,
+    );
+    shop.drain("");
+    assert_eq!(shop.last_run(&follow_up)["state"], "protocol_violation");
+    assert_has(&shop.home.ok("status"), "Uncommitted changes are kept in /");
 }

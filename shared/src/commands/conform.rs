@@ -9,6 +9,15 @@ use serde_json::{Map, Value};
 use super::{Field, Shape};
 use crate::domain::{Capability, Error, Name, Result, Time, excerpt, limits, near_matches, to_json};
 
+/// What other tools call some fields, for the hint on an unknown one.
+const SYNONYMS: [(&str, &[&str]); 5] = [
+    ("blocked_by", &["depends_on", "dependsOn", "dependencies", "deps", "needs", "requires", "after"]),
+    ("body", &["description", "details", "prompt"]),
+    ("title", &["name", "summary"]),
+    ("key", &["id"]),
+    ("base_repo", &["repo", "repository"]),
+];
+
 struct Problem {
     path: String,
     message: String,
@@ -148,7 +157,11 @@ fn record(fields: &[Field], given: Map<String, Value>) -> Checked {
 
 fn unknown(name: &str, fields: &[Field]) -> Problem {
     let known: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
-    let hint = match near_matches(name, known.iter().copied()).first() {
+    let synonym = SYNONYMS
+        .iter()
+        .find(|(field, others)| known.contains(field) && others.contains(&name))
+        .map(|(field, _)| *field);
+    let hint = match synonym.or(near_matches(name, known.iter().copied()).first().copied()) {
         Some(nearest) => format!("did you mean `{nearest}`?"),
         None if known.is_empty() => "this command takes none".into(),
         None => format!("the fields are {}", known.join(", ")),

@@ -123,6 +123,12 @@ impl Delivery {
         self.commits.last()
     }
 
+    /// The one commit that `given` is, or is a short hash of.
+    pub fn commit_named(&self, given: &str) -> Option<&Label> {
+        let mut longer = self.commits.iter().filter(|commit| given.len() >= 7 && commit.0.starts_with(given));
+        self.commits.iter().find(|commit| commit.0 == given).or(longer.next().filter(|_| longer.next().is_none()))
+    }
+
     pub fn branch(&self) -> Option<&Label> {
         self.pr.as_ref().and_then(|pr| pr.branch.as_ref()).or(self.branch.as_ref())
     }

@@ -45,6 +45,8 @@ pub const INLINE_TEXT_BYTES: usize = 256;
 // Identities.
 pub const MEMBERSHIPS: usize = 100;
 pub const KEYS_PER_IDENTITY: usize = 100;
+pub const SESSION_SECONDS: u32 = 7 * 24 * 3600;
+pub const LOGIN_LINK_SECONDS: u32 = 5 * 60;
 pub const RUN_KEY_SECONDS: u32 = 30 * 24 * 3600;
 pub const OFFERED_CAPABILITIES: usize = 200;
 pub const OFFERED_REPOS: usize = 100;

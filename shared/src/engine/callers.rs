@@ -61,7 +61,7 @@ impl Engine {
         }
     }
 
-    async fn holder_of(&self, id: KeyId) -> Result<Caller> {
+    pub(super) async fn holder_of(&self, id: KeyId) -> Result<Caller> {
         let (key, _) = try_join(self.cached::<ApiKey>(keys::api_key(&id)), self.usable_instance()).await?;
         let key = key.ok_or_else(|| refusal("is not known here"))?;
         if key.revoked_at.is_some() {

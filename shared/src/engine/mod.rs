@@ -14,6 +14,7 @@ mod jobs;
 mod next_task;
 mod pause;
 mod retry;
+mod sessions;
 mod signals;
 mod tail;
 mod tally;

@@ -38,6 +38,10 @@ pub fn run_key(id: &KeyId) -> Key {
     Key::new(id.as_str(), "#run-key")
 }
 
+pub fn session(digest: &str) -> Key {
+    Key::new(format!("session#{digest}"), "-")
+}
+
 pub fn task(id: &TaskId) -> Key {
     Key::new(id.as_str(), "#task")
 }

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
-    Chunk, GraphRevision, Instance, Job, Key, LegacyImports, Placement, PlanKeys, RunKey, SweepCursor, keys, lanes,
-    ranges,
+    Chunk, GraphRevision, Instance, Job, Key, LegacyImports, Placement, PlanKeys, RunKey, Session, SweepCursor, keys,
+    lanes, ranges,
 };
 use crate::domain::{
     ApiKey, Checkout, Comment, CommitChecks, EndedRun, EventBatch, EventKind, GithubSettings, Identity, Pull, Ring,
@@ -115,6 +115,16 @@ impl Record for WebhookDelivery {
 
 fn expiring(now: Time, seconds: u32) -> Placement {
     Placement { expires_at: Some(now.plus_seconds(seconds)), ..Placement::default() }
+}
+
+impl Record for Session {
+    fn key(&self) -> Key {
+        keys::session(&self.digest)
+    }
+
+    fn placement(&self, _now: Time) -> Placement {
+        expiring(self.until, 0)
+    }
 }
 
 impl Record for RunKey {

@@ -42,6 +42,16 @@ pub struct RunKey {
     pub made_with: Option<KeyId>,
 }
 
+/// A login to the board, or the one-time link that leads to one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Session {
+    /// Of its secret.
+    pub digest: String,
+    pub key: KeyId,
+    pub is_link: bool,
+    pub until: Time,
+}
+
 /// The last legacy import.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LegacyImports {

@@ -1,5 +1,6 @@
 //! HTTP in, HTTP out. The local server and every Lambda function hand their requests to one `Service`.
 
+mod board;
 mod github;
 pub mod mcp;
 mod openapi;
@@ -68,6 +69,7 @@ impl Exchange<'_> {
             Ok(Route::Github) => {
                 whole(github::answer(self).await.map_or_else(|error| self.failure(&error), |data| self.success(&data)))
             }
+            Ok(Route::Board) => whole(board::answer(self).await),
             Ok(Route::Stream) => sse::answer(self).await.unwrap_or_else(|error| whole(self.failure(&error))),
             Ok(Route::Public) if self.request.uri().path() == route::OPENAPI => whole(self.reply(200, &openapi())),
             Ok(Route::Public) => whole(self.success(&json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")}))),

@@ -7,6 +7,8 @@ use crate::{
     domain::{Code, Result},
 };
 
+/// As API Gateway spells it.
+const ANY_METHOD: &str = "ANY";
 pub(super) const HEALTH: &str = "/health";
 pub(super) const OPENAPI: &str = "/openapi.json";
 pub(super) const STREAM: &str = "/signals/stream";
@@ -18,6 +20,7 @@ pub enum Route {
     Stream,
     Mcp,
     Github,
+    Board,
     /// What needs no key. Deployed, its function also answers for paths that match nothing.
     Public,
 }
@@ -29,6 +32,7 @@ impl Route {
             Route::Stream,
             Route::Mcp,
             Route::Github,
+            Route::Board,
             Route::Public,
         ])
     }
@@ -43,6 +47,7 @@ impl Route {
             Route::Rpc => "rpc",
             Route::Stream => "stream",
             Route::Mcp => "mcp",
+            Route::Board => "board",
             Route::Github => "github",
             Route::Public => "public",
         }
@@ -56,6 +61,7 @@ impl Route {
             Route::Stream => Some(("GET", STREAM)),
             Route::Mcp => Some(("POST", "/mcp")),
             Route::Github => Some(("POST", "/integrations/github")),
+            Route::Board => Some((ANY_METHOD, "/board")),
             Route::Public => None,
         }
     }
@@ -73,7 +79,10 @@ impl Route {
         let served = Route::all().filter(|route| only.is_none_or(|only| only.name() == route.name()));
         // As at the gateway, `/signals/list` wins over `/signals/{signal_id}`.
         let has_fields = |route: &Route| matches!(route, Route::Command(entry) if entry.spec.path.contains('{'));
-        if let Some(route) = served.filter(|route| route.method_at(path) == Some(method)).min_by_key(has_fields) {
+        if let Some(route) = served
+            .filter(|route| route.method_at(path).is_some_and(|taken| taken == method || taken == ANY_METHOD))
+            .min_by_key(has_fields)
+        {
             return Ok(route);
         }
         let allowed: Vec<_> =

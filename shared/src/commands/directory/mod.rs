@@ -2,6 +2,7 @@
 
 pub mod create_identity;
 pub mod create_key;
+pub mod create_login;
 pub mod create_ring;
 pub mod create_role;
 pub mod list_identities;
@@ -9,6 +10,7 @@ pub mod list_keys;
 pub mod list_rings;
 pub mod list_roles;
 pub mod revoke_key;
+pub mod ring_activity;
 pub mod ring_status;
 pub mod update_identity;
 pub mod update_ring;

@@ -1,12 +1,14 @@
 use futures_util::future::try_join5;
 
-use crate::commands::prelude::*;
+use crate::commands::{inbox::open_gates, prelude::*};
 use crate::store::Range;
 
 /// Show what in a ring needs a person, each with its age and the command that moves it on.
 #[derive(Deserialize, JsonSchema)]
 pub struct GetRingStatus {
     name: Name,
+    /// Leave out `root_blockers`, which takes a walk of the graph.
+    brief: Option<bool>,
 }
 
 /// Each list holds at most 50, longest waiting first.
@@ -15,7 +17,7 @@ pub struct RingStatus {
     ring: Name,
     paused: bool,
     holds: Vec<Item>,
-    /// Tasks that wait for an answer or an approval.
+    /// Tasks that wait for an answer or an approval, and other approval requests that reach you.
     questions: Vec<Item>,
     /// Work that waits for checks, a review or a merge.
     submitted: Vec<Item>,
@@ -33,12 +35,17 @@ pub struct RingStatus {
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "StatusItem")]
 struct Item {
-    task_id: TaskId,
+    /// Null for a request that no task waits on.
+    task_id: Option<TaskId>,
     title: Title,
     detail: String,
     since: Time,
     age_seconds: i64,
     command: String,
+    /// The signal to decide, or the delivery to review, if that is what it takes.
+    subject_id: Option<String>,
+    /// That delivery's head.
+    commit: Option<Label>,
 }
 
 const LISTED: usize = 50;
@@ -62,16 +69,21 @@ impl Query for GetRingStatus {
         let found = [held, submitted, leased, ready, blocked];
         let mut truncated = found.iter().any(|tasks| tasks.len() == READ);
         let mut walk = Walk::from(found.into_iter().flatten());
-        walk.follow_waits(reader).await?;
+        let is_brief = self.brief == Some(true);
+        if !is_brief {
+            walk.follow_waits(reader).await?;
+        }
         let members: Vec<Identity> = reader.engine.store.query(&ranges::identities()).await?;
 
         let item = |task: &Task, since: Time, (detail, command)| Item {
-            task_id: task.id.clone(),
+            task_id: Some(task.id.clone()),
             title: task.title.clone(),
             detail,
             since,
             age_seconds: now.seconds_since(since),
             command,
+            subject_id: None,
+            commit: None,
         };
         let [mut holds, mut submitted, mut unstaffed, mut live_runs, mut waiting]: [Vec<Item>; 5] = Default::default();
         for task in walk.tasks.values() {
@@ -84,7 +96,16 @@ impl Query for GetRingStatus {
                 ));
             } else if let Some(run) = &task.run {
                 match run.submitted_at {
-                    Some(since) => submitted.push(item(task, since, submission_advice(task, run))),
+                    Some(since) => {
+                        let gap = completion_gaps(task, run).into_iter().find(|gap| gap.code == GapCode::Review);
+                        let reviewed = gap.and_then(|gap| gap.delivery_id);
+                        let commit = reviewed.as_ref().and_then(|id| run.delivery(id.parts()?.1)?.head().cloned());
+                        submitted.push(Item {
+                            subject_id: reviewed.map(|id| id.to_string()),
+                            commit,
+                            ..item(task, since, submission_advice(task, run))
+                        });
+                    }
                     None => live_runs.push(item(task, run.started_at, run_advice(task, run, now))),
                 }
             } else if task.state() == TaskState::Ready {
@@ -113,14 +134,33 @@ impl Query for GetRingStatus {
             let detail = gate
                 .question_for(task, reader.caller)
                 .map_or("waits for an approval".into(), |it| format!("{} asks: {}", gate.from_identity, excerpt(it)));
-            questions.push(item(
-                task,
-                *since,
-                (detail, format!("chorus approvals decide {id} --decision approved --reason ANSWER")),
-            ));
+            let command = format!("chorus approvals decide {id} --decision approved --reason ANSWER");
+            questions.push(Item { subject_id: Some(id.to_string()), ..item(task, *since, (detail, command)) });
         }
 
-        let mut roots: Vec<_> = walk.roots().into_iter().map(|root| (walk.waiting_behind(&root), root)).collect();
+        for gate in open_gates(reader)
+            .await?
+            .into_iter()
+            .filter(|gate| gate.waiters.is_empty() && gate.to.to_ring.as_ref().is_none_or(|ring| ring == name))
+        {
+            questions.push(Item {
+                task_id: None,
+                title: Title(excerpt(&gate.content).into()),
+                detail: format!("{} asks for approval", gate.from_identity),
+                since: gate.created_at,
+                age_seconds: now.seconds_since(gate.created_at),
+                command: format!("chorus approvals decide {} --decision approved", gate.id),
+                subject_id: Some(gate.id.to_string()),
+                commit: None,
+            });
+        }
+
+        let mut roots: Vec<_> = (if is_brief { Vec::new() } else { walk.roots() })
+            .into_iter()
+            .map(|root| (walk.waiting_behind(&root), root))
+            .collect();
+        // A question that holds up only its own task has been listed already.
+        roots.retain(|(behind, root)| *behind > 1 || root.dependency.on.gate().is_none());
         roots.sort_by_key(|(behind, root)| (std::cmp::Reverse(*behind), root.dependency.created_at));
         truncated |= walk.is_cut_short || roots.len() > LISTED;
         let root_blockers = roots.iter().take(LISTED).map(|(behind, root)| {
@@ -138,6 +178,14 @@ impl Query for GetRingStatus {
             list.truncate(LISTED);
         }
         let root_blockers = root_blockers.collect();
+        let causes = hold_causes(
+            reader,
+            &Vec::from_iter(holds.iter().filter_map(|item| walk.tasks.get(item.task_id.as_ref()?))),
+        )
+        .await?;
+        for item in &mut holds {
+            item.detail.extend(item.task_id.as_ref().and_then(|id| causes.get(id)).map(|cause| format!(": {cause}")));
+        }
         Ok(RingStatus {
             ring: self.name,
             paused: ring.paused,

@@ -11,7 +11,7 @@ pub struct AskAboutTask {
     claim_lock: ClaimLock,
     /// What you need to know.
     question: Prose,
-    /// Who should answer. Default: the task's creator, unless a role is given.
+    /// Who should answer. Default: the task's creator or, if that is you, the role `operator`.
     to_identity: Option<Name>,
     /// The role that should answer.
     to_role: Option<Name>,
@@ -39,6 +39,27 @@ impl Outcome for Asked {
     }
 }
 
+impl AskAboutTask {
+    async fn address(&self, tx: &Tx<'_>, task: &Task) -> Result<Address> {
+        let given = Address { to_identity: self.to_identity.clone(), to_role: self.to_role.clone(), to_ring: None };
+        if given != Address::default() {
+            return Ok(given);
+        }
+        if task.created_by != tx.caller.name {
+            return Ok(Address { to_identity: Some(task.created_by.clone()), ..given });
+        }
+        let operators = Address { to_role: Some(Name::first_role()), ..given };
+        let everyone: Vec<Identity> = tx.engine.store.query(&ranges::identities()).await?;
+        if everyone.iter().any(|other| other.name != tx.caller.name && operators.reaches(other)) {
+            return Ok(operators);
+        }
+        Err(Error::invalid(
+            "to_identity",
+            "or `to_role` is needed: you created this task, no one else is an `operator`, and you can't answer yourself",
+        ))
+    }
+}
+
 impl Command for AskAboutTask {
     const SPEC: Spec = Spec::new(
         "tasks.ask",
@@ -51,15 +72,11 @@ impl Command for AskAboutTask {
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Asked> {
         let (mut change, attempt) = tx.open_locked(&self.task_id, &self.claim_lock).await?;
-        let creator = self.to_role.is_none().then(|| change.task.created_by.clone());
+        let to = self.address(tx, &change.task).await?;
         let envelope = Envelope {
             from_role: tx.caller.roles.first().cloned().unwrap_or_else(Name::default_role),
             from_identity: None,
-            to: Address {
-                to_identity: self.to_identity.clone().or(creator),
-                to_role: self.to_role.clone(),
-                to_ring: None,
-            },
+            to,
             urgency: Some(Urgency(0.8)),
         };
         let mut gate = envelope.seal(tx, SignalType::ApprovalRequest, "question", &self.question).await?;

@@ -36,12 +36,22 @@ impl Query for ExplainTask {
             reasons.extend(task.staffing_obstacles(&reader.engine.store.query(&ranges::identities()).await?));
         }
 
+        if let Some(cause) = hold_causes(reader, &Vec::from_iter(task.hold.map(|_| &task))).await?.remove(&task.id) {
+            reasons
+                .iter_mut()
+                .filter(|reason| reason.code == ObstacleCode::Held)
+                .for_each(|reason| reason.message += &format!(". Its last run: {cause}"));
+        }
+
+        let (id, is_held) = (task.id.clone(), task.hold.is_some());
         let mut walk = Walk::from([task]);
         walk.follow_waits(reader).await?;
-        let roots: Vec<_> = walk.roots().iter().take(NAMED_ROOTS).map(root_obstacle).collect();
+        let roots = walk.roots();
         if !roots.is_empty() {
             reasons.retain(|reason| reason.code != ObstacleCode::Blocked);
-            reasons.extend(roots);
+            let repeats_the_hold =
+                |root: &&Root<'_>| is_held && root.waiter.id == id && root.dependency.on.gate().is_some();
+            reasons.extend(roots.iter().filter(|root| !repeats_the_hold(root)).take(NAMED_ROOTS).map(root_obstacle));
         }
         Ok(Explanation { claimable: reasons.is_empty(), reasons })
     }

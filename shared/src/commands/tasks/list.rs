@@ -14,6 +14,8 @@ pub struct ListTasks {
     execution_state: Option<ExecutionState>,
     /// Only tasks assigned to this identity.
     assignee: Option<Name>,
+    /// Only tasks with this text in their title, id, repo, capabilities or worker's name, in any letter case.
+    search: Option<Label>,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -46,6 +48,7 @@ impl ListTasks {
         self.state.is_none_or(|state| state == task.state())
             && self.execution_state.is_none_or(|state| state == task.execution_state())
             && (self.assignee.is_none() || self.assignee == task.assignee)
+            && self.search.as_ref().is_none_or(|Label(text)| mentions(task, &text.to_lowercase()))
     }
 
     async fn narrowest_source(&self, reader: &Reader<'_>) -> Result<Source> {
@@ -63,4 +66,14 @@ impl ListTasks {
             (_, Some(state)) => Source::Index(Index::Status, ranges::tasks_in(ring, state)),
         })
     }
+}
+
+fn mentions(task: &Task, text: &str) -> bool {
+    let names = task.assignee.iter().chain(task.run.iter().map(|run| &run.claimant)).map(Name::as_str);
+    let labels = task.capabilities.iter().map(Capability::as_str).chain(task.base_repo.iter().map(|repo| &*repo.0));
+    [&*task.title.0, task.id.as_str()]
+        .into_iter()
+        .chain(names)
+        .chain(labels)
+        .any(|field| field.to_lowercase().contains(text))
 }

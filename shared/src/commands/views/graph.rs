@@ -174,3 +174,25 @@ impl From<Walk> for Drawing {
         }
     }
 }
+
+/// For each held task that a run brought to that, what that run ended with.
+pub async fn hold_causes(reader: &Reader<'_>, tasks: &[&Task]) -> Result<BTreeMap<TaskId, String>> {
+    let ended: Vec<EndedRun> = reader
+        .engine
+        .store
+        .get_many(tasks.iter().map(|task| keys::ended_run(&task.id, task.attempts)).collect())
+        .await?;
+    let caused = |ended: &&EndedRun| {
+        tasks.iter().any(|task| task.id == ended.task && task.hold.map(|hold| hold.since) == ended.run.ended_at)
+    };
+    reader
+        .render(|texts| {
+            let cause = |ended: &EndedRun| {
+                let why =
+                    texts.show(&ended.task, ended.run.termination_reason.as_ref().or(ended.run.summary.as_ref())?);
+                Some((ended.task.clone(), why[..why.floor_char_boundary(400)].replace('\n', " ")))
+            };
+            ended.iter().filter(caused).filter_map(cause).collect()
+        })
+        .await
+}

@@ -174,10 +174,11 @@ impl Change {
             return Err(final_refusal(&delivery));
         }
         let revision = match (&review.commit, delivery.head()) {
-            (Some(commit), _) if delivery.commits.contains(commit) => commit.0.clone(),
+            (Some(Label(given)), _) if let Some(commit) = delivery.commit_named(given) => commit.0.clone(),
             (None, None) => delivery.revision(),
             (_, Some(Label(head))) => {
-                let problem = format!("must tell `deliveries.review` which commit you reviewed; the head is {head}");
+                let problem =
+                    format!("must be the one of the delivery's commits that you reviewed; its head is {head}");
                 return Err(Error::invalid("commit", problem));
             }
             (Some(_), None) => return Err(Error::invalid("commit", "was given, but the delivery has no commits")),

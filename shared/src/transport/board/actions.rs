@@ -1,0 +1,134 @@
+//! The board's forms, and carrying one out. A form's fields are its command's input.
+
+use maud::{Markup, html};
+use serde_json::{Value, json};
+
+use super::{Fields, Visit, link, widgets::text};
+use crate::domain::{Error, Result, digest};
+
+const OFFERED: [&str; 10] = [
+    "tasks.create",
+    "tasks.update",
+    "tasks.comment",
+    "tasks.retry",
+    "tasks.cancel",
+    "tasks.reopen",
+    "approvals.decide",
+    "deliveries.review",
+    "rings.update",
+    "inbox.resolve",
+];
+
+/// Marks a field as an edit: it is sent only if it has changed, so that it can't undo someone else's.
+const WAS: &str = "was.";
+
+/// Browsers send every line break as CRLF, and drop those in a one-line field.
+fn fingerprint(value: &str) -> String {
+    digest(value.replace("\r\n", "\n").replace('\r', "\n").trim())
+}
+
+pub async fn perform(visit: &Visit<'_>, form: Fields) -> Result<()> {
+    let command = OFFERED.iter().find(|name| form.get("command").is_some_and(|given| given == *name));
+    let command = command.ok_or_else(|| Error::invalid("command", "is not one that the board offers"))?;
+    let (mut input, mut cleared) = (json!({}), Vec::new());
+    for (name, value) in
+        form.iter().filter(|(name, _)| !["command", "token"].contains(&name.as_str()) && !name.starts_with(WAS))
+    {
+        match form.get(&format!("{WAS}{name}")) {
+            Some(before) if *before == fingerprint(value) => {}
+            Some(_) if value.is_empty() && name != "title" => cleared.push(name),
+            None if value.is_empty() => {}
+            _ => input[name] = value.replace("\r\n", "\n").into(),
+        }
+    }
+    if !cleared.is_empty() {
+        input["clear"] = json!(cleared);
+    }
+    visit.call(command, input).await.map(drop)
+}
+
+/// It has a `transition_id`, so a double click does nothing twice.
+pub fn form(visit: &Visit<'_>, command: &str, given: &[(&str, &str)], class: &str, controls: Markup) -> Markup {
+    // A new task shows on the board, so its form goes there.
+    let action = if command == "tasks.create" { link(given) } else { visit.link(&[]) };
+    html! {
+        form.(class) method="post" action=(action) {
+            @for (name, value) in [("token", &*visit.form_token), ("command", command), ("transition_id", &crate::random_token())].iter().chain(given) {
+                input type="hidden" name=(name) value=(value);
+            }
+            (controls)
+        }
+    }
+}
+
+pub fn button(visit: &Visit<'_>, command: &str, given: &[(&str, &str)], label: &str) -> Markup {
+    form(visit, command, given, "inline", html! { button { (label) } })
+}
+
+pub fn answer(visit: &Visit<'_>, gate: &Value) -> Markup {
+    let controls = html! {
+        input name="reason" aria-label="Your answer" placeholder="Your answer" autocomplete="off";
+        button.primary name="decision" value="approved" { "Answer" }
+        button name="decision" value="rejected" { "Reject" }
+    };
+    form(visit, "approvals.decide", &[("signal_id", text(gate))], "inline", controls)
+}
+
+pub fn review(visit: &Visit<'_>, delivery: &Value, commit: &Value) -> Markup {
+    let controls = html! {
+        input name="text" aria-label="Feedback" placeholder="Feedback" autocomplete="off";
+        button name="decision" value="changes_requested" { "Request changes" }
+        button.primary name="decision" value="approved" { "Approve" }
+    };
+    form(visit, "deliveries.review", &[("delivery_id", text(delivery)), ("commit", text(commit))], "inline", controls)
+}
+
+pub fn comment(visit: &Visit<'_>, task: &Value) -> Markup {
+    let controls = html! { label { "Add a comment" textarea name="text" rows="2" required {} } button { "Comment" } };
+    form(visit, "tasks.comment", &[("task_id", text(&task["id"]))], "stack", controls)
+}
+
+fn task_fields(task: &Value) -> Markup {
+    let priority = task["priority"].as_i64().map(|priority| priority.to_string()).unwrap_or_default();
+    let title = text(&task["title"]).replace(['\r', '\n'], " ");
+    let values = [
+        ("title", &*title),
+        ("body", text(&task["body"])),
+        ("priority", &priority),
+        ("assignee", text(&task["assignee"])),
+        ("base_repo", text(&task["base_repo"])),
+    ];
+    html! {
+        @for (name, value) in values.iter().filter(|_| task.is_object()) { input type="hidden" name={ (WAS) (name) } value=(fingerprint(value)); }
+        label { "Title" input name="title" value=(title) maxlength="500" required; }
+        // A browser drops the first line break of a text area.
+        label { "Body" textarea name="body" rows="8" { "\n" (text(&task["body"])) } }
+        div.row {
+            label { "Priority" input name="priority" type="number" value=(priority) placeholder="0"; }
+            label { "Assignee" input name="assignee" value=(text(&task["assignee"])) placeholder="Anyone"; }
+            label { "Repository" input name="base_repo" value=(text(&task["base_repo"])) placeholder="None"; }
+        }
+    }
+}
+
+pub fn new_task(visit: &Visit<'_>, ring: &str) -> Markup {
+    let controls = html! {
+        (task_fields(&Value::Null))
+        label {
+            "Done when"
+            select name="done_when" { option value="" { "The ring's default" } @for gate in ["delivered", "approved", "merged"] { option { (gate) } } }
+        }
+        button.primary { "Create task" }
+    };
+    form(visit, "tasks.create", &[("ring", ring)], "stack", controls)
+}
+
+pub fn edit_task(visit: &Visit<'_>, task: &Value) -> Markup {
+    form(
+        visit,
+        "tasks.update",
+        &[("task_id", text(&task["id"]))],
+        "stack",
+        html! { (task_fields(task)) button.primary { "Save" } },
+    )
+}
