@@ -18,6 +18,11 @@ mkdir -p "$state"
 
 say() { echo "$*" >&2; }
 
+# CHORUS_PROGRAM saves building it again.
+chorus() {
+    if [[ -n ${CHORUS_PROGRAM:-} ]]; then "$CHORUS_PROGRAM" "$@"; else cargo run --quiet -- "$@"; fi
+}
+
 # Runs a command, and shows its output only if it fails.
 quietly() {
     "$@" >"$state/last.log" 2>&1 || { cat "$state/last.log" >&2; return 1; }

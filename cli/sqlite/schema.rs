@@ -23,7 +23,7 @@ const WRITING: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;
-    PRAGMA cache_size = -32768;
+    PRAGMA cache_size = -8192;
     PRAGMA temp_store = MEMORY;
     PRAGMA wal_autocheckpoint = 4000;
     PRAGMA journal_size_limit = 67108864;
@@ -31,7 +31,11 @@ const WRITING: &str = "
 
 /// This process has the file to itself, so its connections can share locks in memory, with no system calls.
 fn open(path: &Path) -> Result<Connection> {
-    Connection::open_with_flags_and_vfs(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX, "unix-excl")
+    Connection::open_with_flags_and_vfs(
+        path,
+        OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
+        "unix-excl",
+    )
 }
 
 pub fn open_writer(path: &Path) -> Result<Connection> {

@@ -97,6 +97,10 @@ impl Route {
 }
 
 fn fits(pattern: &str, path: &str) -> bool {
+    // Nearly every route is ruled out by its first letters.
+    if pattern.as_bytes().get(..4) != path.as_bytes().get(..4) {
+        return false;
+    }
     let mut given = path.split('/');
     let matches = |wanted| {
         given.next().is_some_and(|part| part == wanted || (Spec::field_in(wanted).is_some() && !part.is_empty()))

@@ -111,11 +111,9 @@ fn primary_gap(task: &Task, primary: &Delivery) -> Option<(GapCode, String)> {
         DoneWhen::Merged if primary.kind == DeliveryKind::Report => {
             (GapCode::DeliveryKind, "is a report, and the task is done only when a patch or PR is merged")
         }
-        DoneWhen::Merged => {
-            (GapCode::Merge, "must be merged by someone other than its author; `runs.submit` waits for that")
-        }
+        DoneWhen::Merged => (GapCode::Merge, "must be merged by someone other than its author"),
         DoneWhen::Approved | DoneWhen::Delivered => {
-            (GapCode::Review, "must be approved by someone other than its author; `runs.submit` waits for that")
+            (GapCode::Review, "must be approved by someone other than its author")
         }
     };
     Some((code, lack.into()))
@@ -145,7 +143,9 @@ impl Change {
             return Ok(());
         }
         let listed: Vec<_> = gaps.iter().take(5).map(|gap| gap.message.as_str()).collect();
-        let message = format!("the run can't {verb} yet: {}", listed.join("; "));
+        let advice =
+            if gaps.iter().all(|gap| gap.code.others_can_close()) { "; `runs.submit` waits for that" } else { "" };
+        let message = format!("the run can't {verb} yet: {}{advice}", listed.join("; "));
         Err(Code::RunCompletionNotReady.because(message).with("missing", gaps))
     }
 

@@ -98,7 +98,7 @@ fn card(task: &Value) -> Markup {
                 @if let Some(agent) = task["claimed_by"].as_str().or(task["assignee"].as_str()) { span.agent { (agent) } }
                 @match standing(task) {
                     "held" => span.pill.held { (words(&task["hold"]["reason"])) },
-                    "running" if task["claim_expires"].is_null() => span.pill.review { "in review" },
+                    "review" => span.pill.review { "in review" },
                     "running" => span.lease { "lease " (time(&task["claim_expires"])) },
                     "blocked" => span { "waits on " (task["unsatisfied_count"]) },
                     "done" => (time(&task["completed_at"])),

@@ -45,7 +45,7 @@ pub async fn page(visit: &Visit<'_>, task: &Value) -> Result<Page> {
                         section.panel {
                             h2 { "Why it isn't running" }
                             @if explanation["claimable"] == true { p { "Nothing stands in its way. It is waiting for a worker." } }
-                            @for reason in each(&explanation["reasons"]) { p.reason { (with_code(text(&reason["message"]))) } }
+                            @for reason in each(&explanation["reasons"]) { p { (with_code(text(&reason["message"]))) } }
                             @for edge in each(&graph["dependencies"]).filter(|edge| edge["external"]["system"] == "approval" && edge["external"]["state"].is_null()) {
                                 (actions::answer(visit, &edge["external"]["id"]))
                             }

@@ -26,6 +26,7 @@ pub fn task_link(id: &Value) -> String {
 pub fn standing(task: &Value) -> &str {
     match text(&task["state"]) {
         _ if task["hold"].is_object() => "held",
+        _ if task["run_id"].is_string() && task["claim_expires"].is_null() => "review",
         _ if task["execution_state"] == "in_flight" => "running",
         state => state,
     }
