@@ -14,6 +14,7 @@ cases! {
         a_waiting_read_returns_when_a_signal_comes,
         a_page_reads_no_more_for_a_long_history,
         resolving_in_any_order_hides_exactly_what_was_resolved,
+        a_signal_leaves_nothing_behind_whatever_the_digits_of_its_urgency,
     ],
 }
 
@@ -164,4 +165,19 @@ async fn resolving_in_any_order_hides_exactly_what_was_resolved(World { ann, bob
         left.sort_by_key(Value::to_string);
         assert_eq!(listed, left);
     }
+}
+
+async fn a_signal_leaves_nothing_behind_whatever_the_digits_of_its_urgency(world: &World) {
+    let World { ann, bob, .. } = world;
+    let rows_read = async || {
+        world.local().table.take_calls();
+        assert_like!(bob.ok("inbox.list", json!({})).await, {"signals": []});
+        world.local().table.take_calls().rows_read
+    };
+    let when_new = rows_read().await;
+    let urgency = |number| fastrand::Rng::with_seed(number as u64).f64();
+    for id in emit_many(ann, 100, |number| json!({"to_identity": bob.name, "urgency": urgency(number)})).await {
+        bob.ok("inbox.resolve", the(&id)).await;
+    }
+    assert!(rows_read().await <= when_new);
 }
