@@ -1555,6 +1555,21 @@ Resources:
       {FunctionName: !Ref KeysRevokeFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
+  KeysCreateLoginFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: keys.create_login, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: keys.create_login}}}
+  KeysCreateLoginIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt KeysCreateLoginFunction.Arn}
+  KeysCreateLoginRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /logins", Target: !Sub "integrations/${KeysCreateLoginIntegration}"}
+  KeysCreateLoginPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref KeysCreateLoginFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
   RingsCreateFunction:
     Type: AWS::Serverless::Function
     Properties: {Description: rings.create, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: rings.create}}}
@@ -1613,6 +1628,21 @@ Resources:
     Type: AWS::Lambda::Permission
     Properties:
       {FunctionName: !Ref RingsStatusFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RingsActivityFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: rings.activity, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: rings.activity}}}
+  RingsActivityIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RingsActivityFunction.Arn}
+  RingsActivityRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /rings/{name}/activity", Target: !Sub "integrations/${RingsActivityIntegration}"}
+  RingsActivityPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RingsActivityFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
   RolesCreateFunction:
@@ -1763,6 +1793,21 @@ Resources:
     Type: AWS::Lambda::Permission
     Properties:
       {FunctionName: !Ref GithubFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  BoardFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: board, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: board}}}
+  BoardIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt BoardFunction.Arn}
+  BoardRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "ANY /board", Target: !Sub "integrations/${BoardIntegration}"}
+  BoardPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref BoardFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
   PublicFunction:
