@@ -2,7 +2,7 @@
 
 use crate::harness::*;
 
-cases! { Anywhere: [explain_names_a_misspelt_capability, explain_goes_to_the_root_of_a_wait, status_lists_what_needs_a_person] }
+cases! { Anywhere: [explain_names_a_misspelt_capability, explain_goes_to_the_root_of_a_wait, status_lists_what_needs_a_person, a_setting_shows_at_once_on_another_server] }
 
 async fn explain_names_a_misspelt_capability(world: &World) {
     let ann = &world.ann;
@@ -43,4 +43,16 @@ async fn status_lists_what_needs_a_person(World { ann, ring, .. }: &World) {
         "live_runs": [{"task_id": running.task}],
     });
     assert_like!(ann.ok("rings.graph", json!({"name": ring})).await, {"edges": [{}, {}], "truncated": false});
+}
+
+async fn a_setting_shows_at_once_on_another_server(world: &World) {
+    let (World { admin, ring, .. }, ann) = (world, world.elsewhere(&world.ann).await);
+    let task = ann.create(json!({})).await;
+    for (paused, capabilities) in [(true, ["go"]), (false, ["sql"])] {
+        admin.ok("rings.update", json!({"name": ring, "paused": paused})).await;
+        admin.ok("identities.update", json!({"name": ann.name, "capabilities": capabilities})).await;
+        assert_like!(ann.ok("rings.status", json!({"name": ring})).await, {"paused": paused});
+        assert_like!(ann.on("tasks.explain", &task).await, {"claimable": !paused});
+        assert_like!(ann.ok("identity.whoami", json!({})).await, {"capabilities": capabilities});
+    }
 }

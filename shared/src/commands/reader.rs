@@ -26,6 +26,12 @@ impl<'a> Reader<'a> {
         self.engine.ring(self.caller, name).await
     }
 
+    /// Past the cache, for showing its settings: a pause that another instance has just made is seen.
+    pub async fn current_ring(&self, name: &Name) -> Result<Ring> {
+        let cached = self.ring(name).await?;
+        Ok(self.engine.store.get(keys::ring(name)).await?.unwrap_or_else(|| Ring::clone(&cached)))
+    }
+
     /// The task as it is now: an expired lease shows as taken back, though nothing has stored that yet.
     pub fn current(&self, task: Task) -> Change {
         Change::open(task, self.caller.name.clone(), self.engine.now())

@@ -57,7 +57,7 @@ impl Query for GetRingStatus {
     type View = RingStatus;
 
     async fn read(self, reader: &Reader<'_>) -> Result<RingStatus> {
-        let (ring, name, now) = (reader.ring(&self.name).await?, &self.name, reader.engine.now());
+        let (ring, name, now) = (reader.current_ring(&self.name).await?, &self.name, reader.engine.now());
         let (held, submitted, leased, ready, blocked) = try_join5(
             first_tasks(reader, Index::Work, ranges::held(name)),
             first_tasks(reader, Index::Work, ranges::submitted(name)),

@@ -9,6 +9,10 @@ impl Query for WhoAmI {
     type View = Identity;
 
     async fn read(self, reader: &Reader<'_>) -> Result<Identity> {
-        Ok(Identity::clone(reader.caller))
+        let caller = reader.caller;
+        // Past the cache, so that a change made a moment ago shows. A run's key has less than its identity has.
+        let stored =
+            if caller.run.is_none() { reader.engine.store.get(keys::identity(&caller.name)).await? } else { None };
+        Ok(stored.unwrap_or_else(|| Identity::clone(caller)))
     }
 }

@@ -21,7 +21,7 @@ impl Query for ExplainTask {
 
     async fn read(self, reader: &Reader<'_>) -> Result<Explanation> {
         let Change { task, now, .. } = reader.task(&self.task_id).await?;
-        let mut reasons = task.obstacles(&*reader.ring(&task.ring).await?, &reader.caller.name, now);
+        let mut reasons = task.obstacles(&reader.current_ring(&task.ring).await?, &reader.caller.name, now);
         if let Some(run) = task.run.as_ref().filter(|run| run.is_submitted()) {
             reasons.extend(
                 completion_gaps(&task, run).into_iter().map(|gap| ObstacleCode::Submitted.because(gap.message)),
