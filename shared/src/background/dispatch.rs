@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::{Message, Queue, sender::Sender};
+use super::{Courier, Message, Queue};
 use crate::{
     domain::{
         ReceiverAnswer, Result, Signal, SignalId, SignalView, Webhook, WebhookDelivery, WebhookFilter, WebhookStatus,
@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// An error means that the store failed, and the message should come again. A receiver's failure is not one.
-pub async fn dispatch(engine: &Engine, sender: &Sender, queue: &dyn Queue, message: &Message) -> Result<()> {
+pub async fn dispatch(engine: &Engine, courier: &dyn Courier, queue: &dyn Queue, message: &Message) -> Result<()> {
     if engine.is_paused().await? {
         return Ok(());
     }
@@ -42,7 +42,7 @@ pub async fn dispatch(engine: &Engine, sender: &Sender, queue: &dyn Queue, messa
             ),
         };
         let body = to_json(&json!({"type": sent.notice.kind, "timestamp": sent.notice.at, "data": data}));
-        let (status, text) = sender.post(&webhook, &sent.id, body, now).await;
+        let (status, text) = courier.post(&webhook, &sent.id, body, now).await;
         answer = Some(ReceiverAnswer { status, text, at: engine.now() });
     }
     let Some(delivery) = engine.transact(&Record { webhook: &webhook, sent: &sent, answer }).await? else {

@@ -14,7 +14,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{WebhookDeliveryId, WebhookId};
+use crate::domain::{Time, Webhook, WebhookDeliveryId, WebhookId};
 
 /// Word that a delivery may be due.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -27,4 +27,10 @@ pub struct Message {
 pub trait Queue: Send + Sync {
     /// Does its best, and may drop what it can't hold or can't delay for that long.
     async fn send(&self, messages: Vec<Message>, delay: Duration);
+}
+
+#[async_trait]
+pub trait Courier: Send + Sync {
+    /// The status and the start of the receiver's reply, or why there was none.
+    async fn post(&self, webhook: &Webhook, id: &WebhookDeliveryId, body: String, now: Time) -> (Option<u16>, String);
 }

@@ -2,12 +2,14 @@
 
 use std::{error::Error, time::Duration};
 
+use async_trait::async_trait;
 use reqwest::{
     Client,
     dns::{Addrs, Name, Resolve, Resolving},
     redirect,
 };
 
+use super::Courier;
 use crate::{
     domain::{Time, Webhook, WebhookDeliveryId, limits::WEBHOOK_ANSWER_BYTES},
     engine::AddressGuard,
@@ -40,14 +42,22 @@ impl Sender {
         })
     }
 
-    /// The status and the start of the reply, or why there was none.
-    pub(super) async fn post(
-        &self,
-        webhook: &Webhook,
-        id: &WebhookDeliveryId,
-        body: String,
-        now: Time,
-    ) -> (Option<u16>, String) {
+    async fn send(&self, webhook: &Webhook, id: &str, body: String, now: Time) -> Result<reqwest::Response, Failure> {
+        let seconds = now.millis() / 1000;
+        let sign = |secret: &String| standardwebhooks::Webhook::new(secret)?.sign(id, seconds, body.as_bytes());
+        let signatures = webhook.signing_secrets(now).map(sign).collect::<Result<Vec<_>, _>>()?;
+        let request = self.http.post(self.guard.parse(&webhook.url.0)?).header("content-type", "application/json");
+        let request = request
+            .header("webhook-id", id)
+            .header("webhook-timestamp", seconds)
+            .header("webhook-signature", signatures.join(" "));
+        Ok(request.body(body).send().await.map_err(reqwest::Error::without_url)?)
+    }
+}
+
+#[async_trait]
+impl Courier for Sender {
+    async fn post(&self, webhook: &Webhook, id: &WebhookDeliveryId, body: String, now: Time) -> (Option<u16>, String) {
         let mut response = match self.send(webhook, id.as_str(), body, now).await {
             Ok(response) => response,
             Err(error) => {
@@ -62,17 +72,5 @@ impl Sender {
             start.extend(chunk.iter().take(WEBHOOK_ANSWER_BYTES - start.len()));
         }
         (Some(response.status().as_u16()), String::from_utf8_lossy(&start).into_owned())
-    }
-
-    async fn send(&self, webhook: &Webhook, id: &str, body: String, now: Time) -> Result<reqwest::Response, Failure> {
-        let seconds = now.millis() / 1000;
-        let sign = |secret: &String| standardwebhooks::Webhook::new(secret)?.sign(id, seconds, body.as_bytes());
-        let signatures = webhook.signing_secrets(now).map(sign).collect::<Result<Vec<_>, _>>()?;
-        let request = self.http.post(self.guard.parse(&webhook.url.0)?).header("content-type", "application/json");
-        let request = request
-            .header("webhook-id", id)
-            .header("webhook-timestamp", seconds)
-            .header("webhook-signature", signatures.join(" "));
-        Ok(request.body(body).send().await.map_err(reqwest::Error::without_url)?)
     }
 }

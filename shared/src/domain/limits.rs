@@ -7,12 +7,16 @@ const MIB: usize = 1024 * KIB;
 pub const COMMIT_ACTIONS: usize = 100;
 pub const COMMIT_BYTES: usize = 4 * MIB;
 pub const ROW_BYTES: usize = 400 * KIB;
+/// A snapshot has a commit's limit on size.
+pub const ROWS_PER_SNAPSHOT: usize = COMMIT_BYTES / ROW_BYTES;
 pub const PARTITION_KEY_BYTES: usize = 2048;
 pub const SORT_KEY_BYTES: usize = 1024;
 
 // Requests.
 pub const REQUEST_BYTES: usize = MIB;
 pub const BULK_REQUEST_BYTES: usize = 4 * MIB;
+/// A parsed value takes many times the two bytes that it can be sent in.
+pub const REQUEST_VALUES: usize = 200_000;
 pub const RPC_BATCH_CALLS: usize = 50;
 pub const TRANSITION_ID_CHARS: usize = 128;
 pub const RECEIPT_SECONDS: u32 = 7 * 24 * 3600;

@@ -20,10 +20,14 @@ impl Tx<'_> {
     /// Counts a change to the task's edges. Call it before any walk of the graph.
     pub async fn revise_graph(&mut self, change: &mut Change) -> Step<()> {
         let ring = change.task.ring.clone();
-        let revision =
-            self.get::<GraphRevision>(keys::graph_revision(&ring)).await?.map_or(0, |graph| graph.revision) + 1;
+        let last = self.get::<GraphRevision>(keys::graph_revision(&ring)).await?;
+        if let Some(last) = &last {
+            // A revision can show before its edge does, and a walk would then miss that edge.
+            self.engine.store.settled(&[keys::task(&last.task)]).await?;
+        }
+        let revision = last.map_or(0, |last| last.revision) + 1;
         change.task.graph_revision = revision;
-        self.put(&GraphRevision { ring, revision });
+        self.put(&GraphRevision { ring, revision, task: change.task.id.clone() });
         Ok(())
     }
 
@@ -74,7 +78,7 @@ impl Tx<'_> {
         for link in links {
             *counts.entry(&link.blocker).or_insert(0) += 1;
         }
-        let found: Vec<Task> = self.engine.store.get_many(counts.keys().map(|id| keys::task(id)).collect()).await?;
+        let found: Vec<Task> = self.engine.store.find_many(counts.keys().map(|id| keys::task(id)).collect()).await?;
         let visible: HashMap<_, _> =
             found.iter().filter(|task| self.caller.can_enter(&task.ring)).map(|task| (&task.id, task)).collect();
         Ok(links.iter().try_for_each(|link| {
@@ -116,7 +120,7 @@ impl Tx<'_> {
             // Look at as many as the limit allows, since the cycle may be among them.
             let room = CYCLE_CHECK_TASKS - visited;
             let tasks: Vec<Task> =
-                self.engine.store.get_many(level.iter().take(room).map(keys::task).collect()).await?;
+                self.engine.store.find_many(level.iter().take(room).map(keys::task).collect()).await?;
             if tasks.len() < level.len().min(room) {
                 // Part of a plan that is still being written, so its edges can't be known yet.
                 return Err(Halt::Raced);

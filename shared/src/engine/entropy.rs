@@ -10,11 +10,6 @@ pub fn position_at(time: Time) -> String {
     Ulid::from_parts(time.millis().cast_unsigned(), 0).to_string()
 }
 
-/// The id suffix that follows `position`, or the first of all if that isn't one.
-pub(super) fn position_after(position: &str) -> String {
-    Ulid::from_string(position).unwrap_or(Ulid::nil()).increment().unwrap_or_else(|carried| carried).to_string()
-}
-
 pub struct Entropy(Mutex<State>);
 
 struct State {
@@ -39,6 +34,16 @@ impl Entropy {
         state.last.to_string()
     }
 
+    /// An id suffix that sorts after `position`, even if a faster clock made that.
+    pub(super) fn ulid_after(&self, position: &str, now: Time) -> String {
+        let fresh = self.ulid(now);
+        match Ulid::from_string(position) {
+            // A step of one would land on the next suffix of the instance that made it.
+            Ok(last) if *fresh <= *position => Ulid(last.0 + u128::from(self.0.lock().rng.u64(1..))).to_string(),
+            _ => fresh,
+        }
+    }
+
     /// Small enough to survive any JSON reader between here and the store.
     pub(super) fn version(&self) -> Version {
         self.0.lock().rng.i64(0..1 << 48)
@@ -47,5 +52,18 @@ impl Entropy {
     /// In 0..1.
     pub fn fraction(&self) -> f64 {
         self.0.lock().rng.f64()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slow_clock_steps_past_a_position_without_taking_its_makers_next() {
+        let (fast, slow) = (Entropy::seeded(1), Entropy::seeded(2));
+        let [first, next] = [(); 2].map(|()| fast.ulid(Time::from_millis(2000)));
+        let stepped = slow.ulid_after(&first, Time::from_millis(1000));
+        assert!(first < stepped && stepped != next);
     }
 }

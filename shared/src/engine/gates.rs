@@ -53,7 +53,8 @@ impl Tx<'_> {
         after: Option<TaskId>,
         width: usize,
     ) -> Step<Option<Remaining>> {
-        let Some(signal) = self.engine.store.get::<Signal>(keys::signal(&gate)).await? else { return Ok(None) };
+        // Asserted, because the job can show before the decision that it was committed with.
+        let Some(signal) = self.get::<Signal>(keys::signal(&gate)).await? else { return Ok(None) };
         let mut left = signal.waiters.iter().filter(|id| Some(*id) > after.as_ref());
         let ids: Vec<_> = left.by_ref().take(width).collect();
         self.load(ids.iter().map(|id| keys::task(id))).await?;

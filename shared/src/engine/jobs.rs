@@ -11,7 +11,7 @@ use std::{
 use async_trait::async_trait;
 use tokio::time::Instant;
 
-use super::{Attempt, Engine, Step, Tx, retry::PATIENCE};
+use super::{Attempt, Engine, Halt, Step, Tx, retry::PATIENCE};
 use crate::{
     domain::{Code, JobId, Name, Result, Signal, Task, json_bytes, limits, rules::Change},
     store::{Chunk, ChunkWork, Job, Link, Remaining, keys},
@@ -126,7 +126,10 @@ impl Attempt for JobStep<'_> {
     type Done = Option<Job>;
 
     async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Option<Job>> {
-        let Some(mut job) = tx.get::<Job>(keys::job(self.id)).await? else { return Ok(None) };
+        let Some(mut job) = tx.get::<Job>(keys::job(self.id)).await? else {
+            // It has expired, or its receipt showed before it did.
+            return tx.engine.store.get::<Job>(keys::job(self.id)).await?.map_or(Ok(None), |_| Err(Halt::Raced));
+        };
         job.remaining = match job.remaining.take() {
             None => return Ok(Some(job)),
             Some(Remaining::Dependents { blocker, after }) => {
@@ -149,7 +152,7 @@ impl Attempt for JobStep<'_> {
             Some(Remaining::Chunks { next, count, skip }) => {
                 let key = keys::chunk(self.id, next);
                 // Missing only if another worker has just finished it, and then the job's row has moved on too.
-                let made_so_far = match tx.get::<Chunk>(key.clone()).await?.ok_or(super::Halt::Raced)?.work {
+                let made_so_far = match tx.get::<Chunk>(key.clone()).await?.ok_or(Halt::Raced)?.work {
                     ChunkWork::Insert(tasks) => {
                         for task in tasks {
                             let creator = task.created_by.clone();

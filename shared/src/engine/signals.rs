@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use futures_util::future::try_join_all;
 use tokio::sync::{Mutex, MutexGuard};
 
-use super::{Attempt, Engine, Step, Tx, entropy::position_after};
+use super::{Attempt, Engine, Step, Tx};
 use crate::{
     domain::{Result, Signal, SignalId},
     store::{
@@ -57,7 +57,7 @@ impl<'a> Tx<'a> {
             let mailbox = signal.to.mailbox();
             let log = log_of(&mailbox);
             let (number, position) = tails.entry(log).or_default();
-            (*number, *position) = (*number + 1, self.engine.unique().max(position_after(position)));
+            (*number, *position) = (*number + 1, self.engine.settings.entropy.ulid_after(position, self.engine.now()));
             signal.position.clone_from(position);
             self.put(&LogEntry {
                 log,

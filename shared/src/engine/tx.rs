@@ -14,9 +14,6 @@ use crate::{
     store::{Action, Commit, Expect, Key, Placement, Receipt, Record, Row, Transaction, Write, keys},
 };
 
-/// The largest row that a snapshot may hold, times this, stays inside DynamoDB's 4 MB.
-const ROWS_PER_SNAPSHOT: usize = limits::COMMIT_BYTES / limits::ROW_BYTES;
-
 pub struct Tx<'a> {
     pub engine: &'a Engine,
     pub caller: Caller,
@@ -108,7 +105,7 @@ impl<'a> Tx<'a> {
     /// Halts if a duplicate of this request has won since the receipt was last looked for.
     pub async fn look_for_receipt(&mut self) -> Step<()> {
         if let Some(key) = self.receipt_key {
-            self.reads.remove(key);
+            self.reads.insert(key.clone(), self.engine.store.settled(std::slice::from_ref(key)).await?.pop());
         }
         self.load([]).await
     }
@@ -252,7 +249,7 @@ impl<'a> Tx<'a> {
         keys.sort();
         keys.extend(self.receipt_key.cloned());
         // Versions never repeat, so rows that are unchanged at each of these instants were unchanged between them.
-        for keys in keys.chunks(ROWS_PER_SNAPSHOT) {
+        for keys in keys.chunks(limits::ROWS_PER_SNAPSHOT) {
             let Some(rows) = self.engine.store.table().snapshot(keys).await? else { return Ok(false) };
             for key in keys {
                 let now = rows.iter().find(|row| row.key == *key);

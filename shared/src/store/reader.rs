@@ -3,16 +3,18 @@
 use std::{
     collections::{BTreeSet, HashMap},
     sync::Arc,
+    time::Duration,
 };
 
 use futures_util::future::try_join_all;
 use serde::de::DeserializeOwned;
 
-use super::{Hint, Index, Key, Range, Row, Table};
-use crate::domain::{Code, Result};
+use super::{Hint, Index, Key, Range, Row, Table, TableError};
+use crate::domain::{Code, Result, limits::ROWS_PER_SNAPSHOT};
 
 const KEYS_PER_GET: usize = 100;
 const GETS_IN_FLIGHT: usize = 8;
+const SNAPSHOT_TRIES: u32 = 8;
 
 #[derive(Clone)]
 pub struct Store(Arc<dyn Table>);
@@ -47,13 +49,36 @@ impl Store {
     }
 
     pub async fn get<R: DeserializeOwned>(&self, key: Key) -> Result<Option<R>> {
-        self.0.get(&[key]).await?.first().map(Row::decode).transpose()
+        Ok(self.get_many(vec![key]).await?.pop())
     }
 
     /// The records that exist, in the order of their keys in `keys`.
+    ///
+    /// A read can show half of a commit, such as a task without its text. So one that is missing is looked for
+    /// again in a snapshot, which waits that commit out.
     pub async fn get_many<R: DeserializeOwned>(&self, keys: Vec<Key>) -> Result<Vec<R>> {
-        let rows = self.rows(keys.clone()).await?;
-        keys.iter().filter_map(|key| rows.get(key)).map(Row::decode).collect()
+        let mut rows = self.rows(keys.clone()).await?;
+        let missing = Vec::from_iter(BTreeSet::from_iter(keys.iter().filter(|key| !rows.contains_key(key)).cloned()));
+        for found in try_join_all(missing.chunks(ROWS_PER_SNAPSHOT).map(|keys| self.settled(keys))).await? {
+            rows.extend(found.into_iter().map(|row| (row.key.clone(), row)));
+        }
+        in_order(&keys, &rows)
+    }
+
+    /// As `get_many`, with no second look: for keys that a caller has chosen, and no row vouches for.
+    pub async fn find_many<R: DeserializeOwned>(&self, keys: Vec<Key>) -> Result<Vec<R>> {
+        in_order(&keys, &self.rows(keys.clone()).await?)
+    }
+
+    /// The rows once no commit to them is half shown.
+    pub async fn settled(&self, keys: &[Key]) -> Result<Vec<Row>> {
+        for doublings in 0..SNAPSHOT_TRIES {
+            if let Some(rows) = self.0.snapshot(keys).await? {
+                return Ok(rows);
+            }
+            tokio::time::sleep(Duration::from_millis(5 << doublings)).await;
+        }
+        Err(TableError::Unavailable("commits kept getting in the way of a snapshot".into()).into())
     }
 
     pub async fn query_rows(&self, range: &Range) -> Result<Vec<Row>> {
@@ -67,4 +92,8 @@ impl Store {
     pub async fn seek(&self, index: Index, range: &Range) -> Result<Vec<Hint>> {
         Ok(if range.from > range.to { Vec::new() } else { self.0.seek(index, range).await? })
     }
+}
+
+fn in_order<R: DeserializeOwned>(keys: &[Key], rows: &HashMap<Key, Row>) -> Result<Vec<R>> {
+    keys.iter().filter_map(|key| rows.get(key)).map(Row::decode).collect()
 }

@@ -76,6 +76,8 @@ pub struct Receipt {
 pub struct GraphRevision {
     pub ring: Name,
     pub revision: u32,
+    /// The task whose edges this revision changed.
+    pub task: TaskId,
 }
 
 /// The tasks that a plan of this name has made so far.

@@ -214,6 +214,8 @@ pub enum TableError {
     /// Trying again may work. A commit that ends this way may have happened.
     #[error("the store is unavailable: {0}")]
     Unavailable(String),
+    #[error("the disk can't be written: {0}")]
+    Disk(String),
     #[error("the store can't be used: {0}")]
     Unusable(String),
 }
@@ -225,6 +227,9 @@ impl From<TableError> for domain::Error {
             TableError::Unavailable(_) => {
                 Code::StoreBusy.because("the store didn't answer; retry under the same `transition_id`")
             }
+            TableError::Disk(_) => Code::StoreBusy.because(
+                "the server's disk is full or failing; once it has room, retry under the same `transition_id`",
+            ),
             TableError::Unusable(_) => {
                 Code::StoreUnusable.because("the store can't be used; the server's log says why")
             }

@@ -106,7 +106,7 @@ impl Command for ImportLegacy {
         let stored: Vec<Task> = tx
             .engine
             .store
-            .get_many(BTreeSet::from_iter(named.chain(drafts.keys())).into_iter().map(keys::task).collect())
+            .find_many(BTreeSet::from_iter(named.chain(drafts.keys())).into_iter().map(keys::task).collect())
             .await?;
         let stored: HashMap<_, _> = stored.into_iter().map(|task| (task.id.clone(), task)).collect();
         if let Some(other) = stored.values().find(|task| task.ring != ring.name && drafts.contains_key(&task.id)) {

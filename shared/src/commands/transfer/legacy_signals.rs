@@ -80,7 +80,7 @@ pub async fn new_ones(tx: &Tx<'_>, given: &[LegacySignal]) -> Result<Vec<Signal>
     }
 
     let named = parents.keys().chain(parents.values().flatten());
-    let stored: Vec<Signal> = tx.engine.store.get_many(named.map(keys::signal).collect()).await?;
+    let stored: Vec<Signal> = tx.engine.store.find_many(named.map(keys::signal).collect()).await?;
     let mut threads: HashMap<_, _> = stored.iter().map(|signal| (signal.id.clone(), signal.thread().clone())).collect();
     signals.retain(|signal| !threads.contains_key(&signal.id));
     for signal in &mut signals {

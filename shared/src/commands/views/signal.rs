@@ -40,7 +40,11 @@ impl Outcome for SavedSignal {
     async fn show(self, reader: &Reader<'_>) -> Result<SignalView> {
         let signal = match self.unsaved {
             Some(signal) => *signal,
-            None => read_signal(reader, &self.id).await?,
+            None => {
+                // The receipt may have shown before the signal's change did.
+                reader.engine.store.settled(&[keys::signal(&self.id)]).await?;
+                read_signal(reader, &self.id).await?
+            }
         };
         Ok(SignalView::as_it_was(signal, self.state))
     }

@@ -20,6 +20,8 @@ use crate::domain::Time;
 
 /// How often a call is repeated for keys left unprocessed, or for a transaction still in progress.
 const REPEATS: u32 = 8;
+/// In a row, each saying that there is more.
+const EMPTY_PAGES: u32 = 100;
 
 pub struct DynamoTable {
     client: Client,
@@ -80,10 +82,14 @@ impl DynamoTable {
             .expression_attribute_values(":from", text(&range.from))
             .expression_attribute_values(":to", text(&range.to))
             .scan_index_forward(!range.descending);
-        let (mut items, mut start) = (Vec::new(), None);
+        let (mut items, mut start, mut empty_pages) = (Vec::new(), None, 0);
         while items.len() < range.limit {
             let limit = i32::try_from(range.limit - items.len()).ok();
             let page = query.clone().set_limit(limit).set_exclusive_start_key(start).send().await.map_err(failure)?;
+            empty_pages = if page.items().is_empty() { empty_pages + 1 } else { 0 };
+            if empty_pages > EMPTY_PAGES {
+                return Err(TableError::Unavailable("Query kept giving empty pages".into()));
+            }
             items.extend(page.items.unwrap_or_default());
             start = page.last_evaluated_key.filter(|key| !key.is_empty());
             if start.is_none() {
