@@ -5,9 +5,9 @@ use std::{fmt, net::IpAddr, time::Duration};
 use anyhow::{Context, Result, anyhow, bail};
 use backon::{ExponentialBuilder, Retryable};
 use chorus_core::{
-    commands::{self, TRANSITION_ID},
+    commands::{self, TRANSITION_ID, require_within},
     domain, random_token,
-    transport::{require_within, rest},
+    transport::rest,
 };
 use reqwest::{
     Method, Url,

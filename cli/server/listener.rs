@@ -1,15 +1,14 @@
-//! The socket side of the local server: reading requests within bounds, and stopping cleanly.
+//! The socket side of the local server: taking connections, and stopping cleanly.
 
-use futures_util::StreamExt;
 use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use bytes::Bytes;
 use chorus_core::{
-    domain::limits::BULK_REQUEST_BYTES,
     engine::Engine,
     transport::{Body, Service},
 };
+use futures_util::StreamExt;
 use http::{Request, Response};
 use http_body_util::{BodyExt, Full, StreamBody, combinators::UnsyncBoxBody};
 use hyper::{
@@ -23,17 +22,17 @@ use hyper_util::{
 };
 use tokio::{net::TcpListener, time::timeout};
 
-/// For a request's headers, and again for its body. It also ends idle connections.
-const READ_TIME: Duration = Duration::from_secs(30);
-/// A client that is cut off while it sends never sees its 413, so this much of a body is read and dropped.
-const DRAINED_BYTES: usize = 8 * BULK_REQUEST_BYTES;
+use super::body::Room;
+
+/// It also ends idle connections.
+const HEADER_TIME: Duration = Duration::from_secs(15);
 const STOPPING_TIME: Duration = Duration::from_secs(10);
 
 /// Serves until `stop`, then lets the requests under way finish.
 pub async fn listen(socket: TcpListener, engine: Arc<Engine>, stop: impl Future<Output = ()>) -> Result<()> {
     let (service, connections) = (Arc::new(Service::new(engine.clone(), None)), GracefulShutdown::new());
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(READ_TIME).max_buf_size(64 * 1024);
+    let (room, mut http) = (Arc::new(Room::default()), http1::Builder::new());
+    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIME).max_buf_size(64 * 1024);
     let mut stop = pin!(stop);
     loop {
         let stream = tokio::select! {
@@ -42,8 +41,8 @@ pub async fn listen(socket: TcpListener, engine: Arc<Engine>, stop: impl Future<
         };
         match stream {
             Ok(stream) => {
-                let (service, engine) = (service.clone(), engine.clone());
-                let answer = service_fn(move |request| answer(service.clone(), request, engine.unique()));
+                let (service, room, engine) = (service.clone(), room.clone(), engine.clone());
+                let answer = service_fn(move |request| answer(service.clone(), room.clone(), request, engine.unique()));
                 tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(stream), answer)));
             }
             Err(error) => {
@@ -61,28 +60,17 @@ pub async fn listen(socket: TcpListener, engine: Arc<Engine>, stop: impl Future<
 
 async fn answer(
     service: Arc<Service>,
+    room: Arc<Room>,
     request: Request<Incoming>,
     request_id: String,
 ) -> Result<Response<UnsyncBoxBody<Bytes, Infallible>>> {
     let (head, body) = request.into_parts();
-    let body = timeout(READ_TIME, read(body)).await??;
-    Ok(service.handle(&Request::from_parts(head, body), &request_id).await.map(|body| match body {
+    let response = match room.read(body).await {
+        Ok((body, _share)) => service.handle(&Request::from_parts(head, body), &request_id).await,
+        Err(error) => service.refuse(&error, &request_id),
+    };
+    Ok(response.map(|body| match body {
         Body::Whole(bytes) => Full::new(bytes).boxed_unsync(),
         Body::Stream(chunks) => StreamBody::new(chunks.map(|chunk| Ok(Frame::data(chunk)))).boxed_unsync(),
     }))
-}
-
-/// Keeps just enough of an oversized body for the service to see that it is.
-async fn read(mut body: Incoming) -> Result<Bytes> {
-    let (mut kept, mut seen) = (Vec::new(), 0);
-    while seen < DRAINED_BYTES
-        && let Some(frame) = body.frame().await
-    {
-        let data = frame?.into_data().unwrap_or_default();
-        seen += data.len();
-        if kept.len() <= BULK_REQUEST_BYTES {
-            kept.extend_from_slice(&data);
-        }
-    }
-    Ok(kept.into())
 }

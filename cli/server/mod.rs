@@ -1,6 +1,7 @@
 //! `chorus serve`: the service and its background work in one process.
 
 pub mod background;
+mod body;
 mod listener;
 mod queue;
 mod setup;

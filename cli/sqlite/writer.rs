@@ -8,9 +8,9 @@ use std::{
 
 use chorus_core::{
     domain::Time,
-    store::{Action, Commit, Expect, Index, TableResult, Transaction, Version, Write},
+    store::{Action, Commit, Expect, Index, TableError, TableResult, Transaction, Version, Write},
 };
-use rusqlite::{Connection, OptionalExtension, Result, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Result, TransactionBehavior};
 use tokio::sync::oneshot;
 
 use super::unavailable;
@@ -41,7 +41,7 @@ impl Writer {
                     replies.push(reply);
                     work
                 });
-                let outcomes = write_group(&mut connection, group).map_err(unavailable);
+                let outcomes = write_group(&mut connection, group).map_err(failure);
                 for (position, reply) in replies.into_iter().enumerate() {
                     // A caller that has gone away needs no answer.
                     let _ = reply.send(outcomes.as_ref().map(|outcomes| outcomes[position]).map_err(Clone::clone));
@@ -62,6 +62,13 @@ impl Drop for Writer {
     fn drop(&mut self) {
         self.requests = mpsc::channel().0;
         self.thread.take().map(JoinHandle::join);
+    }
+}
+
+fn failure(error: rusqlite::Error) -> TableError {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => TableError::Disk(error.to_string()),
+        _ => unavailable(error),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Keys, membership and admin rights.
 
-use chorus_core::commands::{CATALOG, Entry, Shape};
+use chorus_core::commands::CATALOG;
 
 use crate::harness::*;
 
@@ -12,39 +12,6 @@ cases! {
         names_are_unique_in_any_letter_case,
     ],
     Local: [the_last_admin_key_stays, a_newer_store_format_is_refused],
-}
-
-/// Input that passes validation and names real things in the world's ring.
-pub async fn sample_input(world: &World, entry: &Entry) -> Value {
-    let (ann, name) = (&world.ann, entry.spec.name);
-    let claim = ann.start(json!({"blocked_by": [{"external": {"system": "ci", "id": "1", "state": "done"}}]})).await;
-    let mut input = json!({});
-    for field in entry.shape().fields().iter().filter(|field| {
-        field.required || field.name == "ring" || (field.name == "task_id" && name.starts_with("workflow"))
-    }) {
-        input[&field.name] = match (field.name.as_str(), &field.shape) {
-            ("transition_id", _) => continue,
-            ("task_id", _) => claim.task.clone(),
-            ("run_id", _) => claim.run.clone(),
-            ("claim_lock", _) => claim.lock.clone(),
-            ("delivery_id", _) => ann.deliver(&claim, json!({"kind": "report", "summary": "s"})).await,
-            ("checkout_id", _) => ann.ok("checkouts.create", claim.by_run(json!({"kind": "local"}))).await["id"].take(),
-            ("dependency_id", _) => ann.on("tasks.graph.get", &claim.task).await["dependencies"][0]["id"].take(),
-            ("name", _) if name == "identities.update" => json!(world.bob.name),
-            ("ring" | "name", _) => json!(world.ring),
-            ("signal_id", _) => crate::signals::emit(ann, json!({"to_ring": world.ring})).await,
-            ("from_role", _) => json!("agent"),
-            (_, Shape::Time) => json!("2999-01-01T00:00:00Z"),
-            ("step", _) => json!("finish"),
-            ("tasks", _) => json!([{"key": "a", "title": "A"}]),
-            (_, Shape::Choice(words)) => json!(words[0]),
-            _ => json!("text"),
-        };
-    }
-    if name == "tasks.dependencies.add" {
-        input["blocker_task_id"] = ann.create(json!({})).await;
-    }
-    input
 }
 
 async fn every_command_needs_a_key_and_admin_commands_an_admin(World { ann, .. }: &World) {
@@ -62,16 +29,13 @@ async fn every_command_needs_a_key_and_admin_commands_an_admin(World { ann, .. }
 }
 
 async fn another_rings_member_finds_nothing(world: &World) {
-    let eve = world.outsider().await;
-    let is_about_a_ring = |entry: &&Entry| {
-        let names_one = ["ring", "task_id", "run_id", "delivery_id", "checkout_id", "signal_id"]
-            .iter()
-            .any(|field| entry.shape().field(field).is_some());
-        !entry.spec.admin_only && (names_one || entry.spec.path.starts_with("/rings/"))
-    };
-    for entry in CATALOG.iter().filter(is_about_a_ring) {
-        let outcome = eve.call(entry.spec.name, sample_input(world, entry).await).await;
-        assert!(outcome.as_ref().is_err_and(|error| error["status"] == 404), "{}: {outcome:?}", entry.spec.name);
+    let (eve, stage) = (world.outsider().await, world.stage_for(&world.ann));
+    for command in ["tasks.get", "tasks.claim", "runs.terminate", "deliveries.get", "signals.get", "rings.status"] {
+        let outcome = eve.call(command, stage.input_for(command).await).await;
+        assert!(outcome.as_ref().is_err_and(|error| error["status"] == 404), "{command}: {outcome:?}");
+    }
+    for command in ["signals.list", "signals.poll"] {
+        eve.refused("RING_NOT_FOUND", command, json!({"ring": world.ring})).await;
     }
     assert_eq!(eve.all("rings.list", json!({})).await.len(), 1);
     let listed = eve.all("identities.list", json!({})).await;

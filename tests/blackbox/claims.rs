@@ -19,6 +19,7 @@ cases! {
         a_pile_of_untakeable_tasks_hides_nothing_and_is_not_read,
         nothing_starts_before_its_time,
         the_hot_path_takes_its_budget_of_round_trips,
+        two_tasks_cycles_share_no_row,
     ],
 }
 
@@ -181,4 +182,18 @@ async fn the_hot_path_takes_its_budget_of_round_trips(world: &World) {
             .for_each(|(fewest, count)| *fewest = count.min(*fewest));
     }
     assert_eq!(fewest, [1, 2, 2, 2, 3]);
+}
+
+/// Any two transactions that touch one row conflict on DynamoDB, even if they only check it.
+async fn two_tasks_cycles_share_no_row(world: &World) {
+    let (ann, table) = (&world.ann, &world.local().table);
+    let cycle = async || {
+        table.take_calls();
+        ann.create(json!({})).await;
+        let claim = ann.next(json!({})).await;
+        ann.ok("runs.heartbeat", claim.by_run(json!({}))).await;
+        ann.end(&claim, "completed").await;
+        std::collections::BTreeSet::from_iter(table.take_calls().writes.into_iter().map(|write| write.key))
+    };
+    assert!(cycle().await.is_disjoint(&cycle().await));
 }

@@ -7,6 +7,7 @@
 mod harness;
 
 mod access;
+mod access_walk;
 mod approvals;
 mod board;
 mod checkouts;
@@ -44,6 +45,7 @@ use libtest_mimic::{Arguments, Trial};
 fn main() {
     let suites = [
         access::CASES,
+        access_walk::CASES,
         approvals::CASES,
         board::CASES,
         checkouts::CASES,

@@ -13,7 +13,7 @@ cases! {
     ],
 }
 
-async fn rpc(actor: &Actor, path: &str, method: &str, params: Value) -> Value {
+pub async fn rpc(actor: &Actor, path: &str, method: &str, params: Value) -> Value {
     let request = actor
         .request("POST", path)
         .header("accept", "application/json, text/event-stream")

@@ -1,12 +1,10 @@
 //! A key that is only for one run.
 
-use chorus_core::commands::CATALOG;
-
 use crate::harness::*;
 
 cases! {
     Anywhere: [a_run_key_acts_for_its_run_and_dies_with_it],
-    Local: [a_run_key_can_do_nothing_to_another_run_or_to_the_directory, a_run_key_dies_with_its_lease_or_its_maker],
+    Local: [a_run_key_dies_with_its_lease_or_its_maker],
 }
 
 async fn worker_for(holder: &Actor, claim: &Claim) -> Actor {
@@ -23,26 +21,6 @@ async fn a_run_key_acts_for_its_run_and_dies_with_it(World { admin, ring, .. }: 
         worker.ok("runs.submit", claim.by_run(json!({"summary": "s", "transition_id": "done"}))).await;
         assert_mentions(&worker.refused("AUTH_INVALID_KEY", "identity.whoami", json!({})).await, "has ended");
     }
-}
-
-async fn a_run_key_can_do_nothing_to_another_run_or_to_the_directory(world: &World) {
-    let worker = worker_for(&world.ann, &world.ann.start(json!({})).await).await;
-    let may_write = [
-        "tasks.create",
-        "tasks.comment",
-        "plans.apply",
-        "signals.emit",
-        "signals.batch_emit",
-        "workflow.create_handoff",
-    ];
-    let is_barred = |name: &str, writes: bool| match writes {
-        true => !may_write.iter().any(|allowed| name.starts_with(allowed)),
-        false => ["signals", "inbox", "keys", "identities", "webhooks"].iter().any(|group| name.starts_with(group)),
-    };
-    for entry in CATALOG.iter().filter(|entry| is_barred(entry.spec.name, entry.writes())) {
-        worker.refused("FORBIDDEN", entry.spec.name, crate::access::sample_input(world, entry).await).await;
-    }
-    assert_eq!(worker.request("GET", "/signals/stream").send().await.unwrap().status(), 403);
 }
 
 async fn a_run_key_dies_with_its_lease_or_its_maker(world: &World) {

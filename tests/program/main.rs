@@ -5,6 +5,7 @@ mod client;
 mod demo;
 mod durability;
 mod mcp;
+mod overload;
 mod plans;
 mod runner;
 mod runner_git;

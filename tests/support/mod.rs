@@ -4,18 +4,20 @@
 pub mod github;
 mod process;
 mod receiver;
+mod samples;
 mod tap;
 
 use std::sync::Arc;
 
-use aws_config::{BehaviorVersion, Region, SdkConfig};
+use aws_config::{BehaviorVersion, Region, SdkConfig, retry::RetryConfig};
 use aws_sdk_dynamodb::config::{Credentials, SharedCredentialsProvider};
 use chorus_core::{
     engine::{Clock, Engine, SystemClock},
     store::dynamo::DynamoTable,
 };
-pub use process::{Home, Server};
+pub use process::{Home, Server, peak_megabytes};
 pub use receiver::{Manner, Received, Receiver};
+pub use samples::Stage;
 pub use tap::{Calls, Tap};
 use tokio::net::TcpListener;
 
@@ -84,6 +86,7 @@ pub fn aws_at(endpoint: &str) -> SdkConfig {
         .behavior_version(BehaviorVersion::latest())
         .region(Region::new("us-east-1"))
         .credentials_provider(SharedCredentialsProvider::new(Credentials::new("test", "test", None, None, "tests")))
+        .retry_config(RetryConfig::standard())
         .endpoint_url(endpoint)
         .build()
 }

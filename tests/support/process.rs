@@ -92,15 +92,31 @@ impl Home {
     }
 
     pub fn serve_on(&self, address: &str, options: &str) -> Server {
-        let mut process =
-            self.command(&format!("serve --listen {address} {options}")).stdout(Stdio::piped()).spawn().unwrap();
-        let greeting = BufReader::new(process.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        Server { url: greeting.rsplit(' ').next().unwrap().to_owned(), process }
+        Server::start(self.command(&format!("serve --listen {address} {options}")))
     }
 
     pub fn client(&self, server: &Server) -> Client {
         Client::new(&server.url, fs::read_to_string(self.key_file()).unwrap().trim()).unwrap()
     }
+}
+
+impl Server {
+    pub fn start(mut serve: Command) -> Self {
+        let mut process = serve.stdout(Stdio::piped()).spawn().unwrap();
+        let greeting = BufReader::new(process.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+        Self { url: greeting.rsplit(' ').next().unwrap().to_owned(), process }
+    }
+
+    pub fn peak_megabytes(&self) -> u64 {
+        peak_megabytes(&self.process)
+    }
+}
+
+/// The most that has been resident at once. Only Linux tells.
+pub fn peak_megabytes(process: &Child) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();
+    let kilobytes = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
+    kilobytes.parse::<u64>().unwrap().div_ceil(1024)
 }
 
 impl Drop for Server {

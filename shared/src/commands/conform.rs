@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde_json::{Map, Value};
 
-use super::{Field, Shape};
+use super::{Field, Shape, require_parsable};
 use crate::domain::{Capability, Error, Name, Result, Time, excerpt, limits, near_matches, to_json};
 
 /// What other tools call some fields, for the hint on an unknown one.
@@ -82,7 +82,8 @@ fn unquoted(shape: &Shape, value: Value) -> Value {
             return value;
         }
     };
-    value.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(is_wanted).unwrap_or(value)
+    let json = value.as_str().filter(|text| require_parsable(text.as_bytes(), limits::BULK_REQUEST_BYTES).is_ok());
+    json.and_then(|text| serde_json::from_str(text).ok()).filter(is_wanted).unwrap_or(value)
 }
 
 fn expectation(shape: &Shape) -> String {

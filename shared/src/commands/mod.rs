@@ -16,6 +16,7 @@ mod run_scope;
 mod runs;
 mod shape;
 mod signals;
+mod size;
 mod tasks;
 mod transfer;
 mod views;
@@ -24,6 +25,7 @@ mod write;
 
 pub use catalog::{Entry, Method, Spec};
 pub use shape::{Field, Shape};
+pub use size::{require_parsable, require_within};
 pub use write::TRANSITION_ID;
 
 const EMIT: Entry = Entry::write::<signals::emit::Emit>();

@@ -50,6 +50,7 @@ codes! {
     WebhookNotFound 404 "No subscription has this id."
     WebhookDeliveryNotFound 404 "The subscription has no delivery with this id, or it has expired."
     MethodNotAllowed 405 "The path takes another HTTP method."
+    RequestTimeout 408 "The body came too slowly. Nothing was done, so send it again."
     NameTaken 409 "An identity, ring or role already has this name."
     LastAdminKey 409 "The change would leave no admin with a working key. Make another first."
     AlreadyBootstrapped 409 "The store has had its first set-up."
@@ -81,7 +82,7 @@ codes! {
     TaskDependencyCrossRing 422 "A task can only wait on tasks of its own ring."
     TaskDependencyLimitExceeded 422 "The graph would pass one of its limits. This does not mean that there is a cycle."
     Internal 500 "A fault in Chorus or its set-up. The server's log has the detail under the request id."
-    StoreBusy 503 "The store didn't answer in time, or data is being exported or imported. Retry under the same `transition_id`."
+    StoreBusy 503 "The store is slow or full, the server is overloaded, or data is being exported or imported. Retry under the same `transition_id`."
     StoreUnusable 503 "The store is not set up, or was written by a newer Chorus."
 }
 display_as_wire_name!(Code);

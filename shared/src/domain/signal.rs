@@ -150,6 +150,7 @@ impl Identity {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "GateDecision")]
 pub struct Decision {
     pub decision: Verdict,
     pub reason: Option<String>,

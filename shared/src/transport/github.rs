@@ -4,8 +4,9 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde_json::{Value, json};
 use sha2::Sha256;
 
-use super::{Exchange, require_within};
+use super::Exchange;
 use crate::{
+    commands::require_within,
     domain::{
         CheckResult, CheckStatus, Code, GithubSettings, PullName, PullReview, PullSnapshot, PullState, Result,
         ReviewDecision, Time, limits,

@@ -22,7 +22,7 @@ use tokio::time::Instant;
 use tracing::Instrument;
 
 use crate::{
-    domain::{Code, Result},
+    domain::{Code, Error, Result},
     engine::{Caller, Engine},
 };
 
@@ -54,6 +54,11 @@ impl Service {
         let exchange = Exchange { service: self, request, id: request_id };
         // At error level, so that the id is on a line whatever the level of the log.
         exchange.answer().instrument(tracing::error_span!("request", request_id)).await
+    }
+
+    /// For a request whose body was not read.
+    pub fn refuse(&self, error: &Error, request_id: &str) -> Response<Body> {
+        Exchange { service: self, request: &Request::default(), id: request_id }.failure(error).map(Body::Whole)
     }
 }
 
@@ -99,13 +104,4 @@ impl Exchange<'_> {
         let body = self.request.body();
         body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)
     }
-}
-
-pub fn require_within(bytes: usize, limit: usize) -> Result<()> {
-    if bytes <= limit {
-        return Ok(());
-    }
-    Err(Code::PayloadTooLarge
-        .because(format!("the request is larger than its limit of {limit} bytes"))
-        .with("limit", limit))
 }

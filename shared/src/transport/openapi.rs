@@ -40,7 +40,7 @@ fn stream_operation(generator: &mut SchemaGenerator) -> Value {
     let mut stream = operation(poll_command(), generator);
     let about = "Follow signals as server-sent events, named for their types.";
     (stream["operationId"], stream["summary"], stream["description"]) =
-        ("signals_stream".into(), about.into(), about.into());
+        ("signals_stream".into(), about.into(), "".into());
     stream["responses"]["200"]["content"] = json!({"text/event-stream": {"schema": {"type": "string"}}});
     if let Some(parameters) = stream["parameters"].as_array_mut() {
         parameters.retain(|parameter| parameter["name"] != "wait_seconds");
@@ -58,11 +58,25 @@ fn success(data: Value, generator: &mut SchemaGenerator) -> Value {
     json!({"description": "Success.", "content": content(json!({"type": "object", "required": ["data", "meta"], "properties": properties}))})
 }
 
+/// An optional input can simply be left out. Generators make several types of one that may also be null.
+fn without_null(mut schema: Value) -> Value {
+    if let Some(kind) = schema["type"].as_array().and_then(|kinds| kinds.iter().find(|kind| *kind != "null")) {
+        schema["type"] = kind.clone();
+    }
+    if let Some(words) = schema.get_mut("enum").and_then(Value::as_array_mut) {
+        words.retain(|word| !word.is_null());
+    }
+    let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
+    properties.into_iter().flat_map(Map::values_mut).for_each(|inner| *inner = without_null(inner.take()));
+    schema.get_mut("items").into_iter().for_each(|inner| *inner = without_null(inner.take()));
+    schema
+}
+
 fn operation(entry: &Entry, generator: &mut SchemaGenerator) -> Value {
     let (spec, schema) = (&entry.spec, entry.input_schema());
     let (mut parameters, mut properties, mut required) = (Vec::new(), Map::new(), Vec::new());
     for field in entry.shape().fields() {
-        let (name, schema) = (&field.name, schema["properties"][&field.name].clone());
+        let (name, schema) = (&field.name, without_null(schema["properties"][&field.name].clone()));
         if name == TRANSITION_ID {
             let about = "Another way to give `transition_id`.";
             parameters.push(
@@ -80,11 +94,12 @@ fn operation(entry: &Entry, generator: &mut SchemaGenerator) -> Value {
     }
 
     let about = entry.about();
+    let (summary, description) = about.split_once("\n\n").unwrap_or((&about, ""));
     let mut operation = json!({
         "operationId": spec.name.replace('.', "_"),
         "tags": [spec.name.split('.').next()],
-        "summary": about.lines().next(),
-        "description": about,
+        "summary": summary,
+        "description": description,
         "parameters": parameters,
         "responses": {
             "200": success((entry.output_schema)(generator).to_value(), generator),

@@ -5,9 +5,9 @@ use http::Response;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Map, Value, map::Entry::*, value::RawValue};
 
-use super::{Exchange, require_within};
+use super::Exchange;
 use crate::{
-    commands::{Entry, Shape, Spec, TRANSITION_ID},
+    commands::{Entry, Shape, Spec, TRANSITION_ID, require_parsable},
     domain::{Code, Error, Result, excerpt, to_json},
 };
 
@@ -23,7 +23,7 @@ pub(super) async fn answer(exchange: &Exchange<'_>, entry: &Entry) -> Response<B
 
 async fn call(exchange: &Exchange<'_>, entry: &Entry) -> Result<Box<RawValue>> {
     let caller = exchange.caller().await?;
-    require_within(exchange.request.body().len(), entry.spec.request_bytes)?;
+    require_parsable(exchange.request.body(), entry.spec.request_bytes)?;
     entry.call(&exchange.service.engine, &caller, gather(exchange, entry)?).await
 }
 

@@ -8,9 +8,9 @@ use serde::Serialize;
 use serde_json::{Map, Value, json, value::RawValue};
 use tokio::time::Instant;
 
-use super::{Exchange, require_within};
+use super::Exchange;
 use crate::{
-    commands::{self, CATALOG, Entry},
+    commands::{self, CATALOG, Entry, require_parsable, require_within},
     domain::{Code, Error, excerpt, json_bytes, limits, near_matches, suggestion},
 };
 
@@ -53,14 +53,14 @@ fn malformed(number: i32, message: impl Into<String>) -> Fault {
 
 pub(super) async fn answer(exchange: &Exchange<'_>) -> Response<Bytes> {
     let refuse = |status, id, fault| exchange.reply(status, &conclude(exchange, id, Err(fault)));
-    if let Err(error) = require_within(exchange.request.body().len(), limits::BULK_REQUEST_BYTES) {
+    if let Err(error) = require_parsable(exchange.request.body(), limits::BULK_REQUEST_BYTES) {
         return refuse(error.code.status(), Value::Null, error.into());
     }
-    let body = serde_json::from_slice::<Value>(exchange.body());
+    let body = || serde_json::from_slice::<Value>(exchange.body());
     if let Err(error) = exchange.caller().await {
-        return refuse(error.code.status(), body.map(|call| call["id"].clone()).unwrap_or_default(), error.into());
+        return refuse(error.code.status(), body().map(|call| call["id"].clone()).unwrap_or_default(), error.into());
     }
-    match body {
+    match body() {
         Err(error) => refuse(200, Value::Null, malformed(PARSE_ERROR, format!("the body is not JSON: {error}"))),
         Ok(Value::Array(calls)) if !(1..=limits::RPC_BATCH_CALLS).contains(&calls.len()) => {
             let message = format!("a batch takes 1 to {} calls, and this has {}", limits::RPC_BATCH_CALLS, calls.len());

@@ -119,6 +119,12 @@ impl World {
         member(&self.admin, name, fields).await
     }
 
+    pub fn stage_for(&self, caller: &Actor) -> support::Stage {
+        let [other, admin, client] =
+            [&self.bob, &self.admin, caller].map(|actor| chorus::client::Client::new(&actor.url, &actor.key).unwrap());
+        support::Stage { ring: self.ring.clone(), caller: client, caller_name: caller.name.clone(), other, admin }
+    }
+
     /// A member of a new ring, and of no other.
     pub async fn outsider(&self) -> Actor {
         let ring = format!("{}-other", self.ring);

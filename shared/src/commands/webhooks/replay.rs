@@ -9,6 +9,7 @@ pub struct ReplayWebhook {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "Replay")]
 pub struct Replayed {
     replayed: Vec<WebhookDeliveryId>,
     /// Whether more dead letters are left than one call takes.

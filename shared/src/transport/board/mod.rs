@@ -86,7 +86,7 @@ async fn respond(exchange: &Exchange<'_>) -> Result<Response<Bytes>> {
         response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("max-age=31536000, immutable"));
         return Ok(response);
     }
-    super::require_within(request.body().len(), limits::REQUEST_BYTES)?;
+    commands::require_within(request.body().len(), limits::REQUEST_BYTES)?;
     let form = (request.method() == Method::POST).then(|| fields_of(request.body()));
     if form.is_some() {
         session::require_own_origin(request)?;

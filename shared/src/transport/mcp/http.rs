@@ -13,10 +13,10 @@ use serde_json::{Map, Value};
 
 use super::{Backend, McpServer, ToolError};
 use crate::{
-    commands::Entry,
+    commands::{Entry, require_parsable, require_within},
     domain::{Code, Error, Result, json_bytes, limits},
     engine::{Caller, Engine},
-    transport::{Exchange, require_within},
+    transport::Exchange,
 };
 
 /// No web page has business here, apart from a debugging tool on the caller's own machine.
@@ -38,6 +38,7 @@ impl Backend for Direct {
 
 pub(in crate::transport) async fn answer(exchange: &Exchange<'_>) -> Result<Response<Bytes>> {
     let backend = Arc::new(Direct { engine: exchange.service.engine.clone(), caller: exchange.caller().await? });
+    require_parsable(exchange.request.body(), limits::BULK_REQUEST_BYTES)?;
     let query = exchange.request.uri().query().unwrap_or_default();
     let tools = form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "tools").map(|(_, set)| set.parse());
     let server = McpServer {
