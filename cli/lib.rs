@@ -15,6 +15,7 @@ mod profile;
 mod render;
 pub mod server;
 pub mod sqlite;
+mod stop;
 mod tail;
 mod transfer;
 mod verbs;

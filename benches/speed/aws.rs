@@ -1,15 +1,11 @@
 //! What a cycle costs on AWS, worked out from the calls that it makes.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, time::Duration};
 
-use chorus::client::Client;
-use chorus_core::{
-    engine::{Engine, Secret, Settings},
-    store::{Index, Key, Write},
-};
+use chorus_core::store::{Index, Key, Write};
 use serde_json::json;
 
-use crate::support::{self, Tap};
+use crate::{fleet::Fleet, support::Tap};
 
 const CYCLES: usize = 100;
 // Dollars for a million, in us-east-1.
@@ -36,10 +32,8 @@ fn write_units(writes: &[Write]) -> usize {
 }
 
 pub async fn run() {
-    let table = Arc::new(Tap::on(Arc::new(support::dynamo().await.table().await)));
-    let (engine, secret) = (Arc::new(Engine::new(table.clone(), Settings::default())), Secret::generate());
-    engine.bootstrap(&secret, false).await.unwrap();
-    let client = Client::new(&support::serve(engine).await, secret.expose()).unwrap();
+    let fleet = Fleet::on_dynamodb().await;
+    let (table, client) = (&fleet.table, fleet.client().await);
     client.call("tasks.claim_next", json!({"ring": "dev"})).await.unwrap();
     table.take_calls();
     for number in 0..CYCLES {
@@ -57,4 +51,29 @@ pub async fn run() {
     );
     let bill = writes * WRITE_UNIT + reads * READ_UNIT + 3.0 * REQUEST + trips * SECONDS_A_ROUND_TRIP * GB * GB_SECOND;
     crate::report("A million cycles: table, gateway and command functions", format!("${bill:.2}"));
+    round_trips(table, &client).await;
+}
+
+async fn round_trips(table: &Tap, client: &chorus::client::Client) {
+    // So that calls which overlap are seen to.
+    table.set_latency(Duration::from_millis(1));
+    let mut counts = std::collections::BTreeMap::<_, Vec<_>>::new();
+    let mut count = async |command: &'static str, input| {
+        table.take_calls();
+        let reply = client.call(command, input).await.unwrap();
+        counts.entry(command).or_default().push(table.take_calls().round_trips);
+        reply
+    };
+    for _ in 0..9 {
+        let task = count("tasks.create", json!({"ring": "dev", "title": "t"})).await["id"].take();
+        count("tasks.create", json!({"ring": "dev", "title": "t"})).await;
+        let run = count("tasks.claim", json!({"task_id": task})).await["run"]["id"].take();
+        count("runs.heartbeat", json!({"run_id": run})).await;
+        count("runs.terminate", json!({"run_id": run, "state": "completed", "summary": "ok"})).await;
+        count("tasks.claim_next", json!({"ring": "dev"})).await;
+    }
+    for (command, mut counts) in counts {
+        counts.sort();
+        crate::report(&format!("Round trips in sequence, warm: {command}"), counts[counts.len() / 2]);
+    }
 }

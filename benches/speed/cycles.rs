@@ -32,9 +32,8 @@ pub async fn run() {
     for cycles in [1600, 20_000] {
         let home = Home::new();
         let server = home.serve("");
-        crate::report(
-            &format!("{cycles} cycles, {WORKERS} workers, embedded"),
-            format!("{:.0} a second", rate(&home.client(&server), cycles).await),
-        );
+        let rate = rate(&home.client(&server), cycles).await;
+        let figure = format!("{rate:.0} a second, in {} MB", server.peak_megabytes());
+        crate::report(&format!("{cycles} cycles, {WORKERS} workers, embedded"), figure);
     }
 }

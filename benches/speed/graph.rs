@@ -1,15 +1,11 @@
 //! Plans, fan-outs and cycle checks.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use chorus::client::Client;
-use chorus_core::engine::{Engine, Secret, Settings};
 use serde_json::{Value, json};
 
-use crate::support::{self, Home, Tap};
+use crate::{fleet::Fleet, support::Home};
 
 /// A random acyclic plan whose edges point down the list.
 pub fn plan(name: &str, tasks: usize, edges: usize) -> Value {
@@ -72,10 +68,8 @@ pub async fn embedded() {
 }
 
 pub async fn largest_plan_on_dynamodb() {
-    let table = Arc::new(Tap::on(Arc::new(support::dynamo().await.table().await)));
-    let (engine, secret) = (Arc::new(Engine::new(table.clone(), Settings::default())), Secret::generate());
-    engine.bootstrap(&secret, false).await.unwrap();
-    let client = Client::new(&support::serve(engine).await, secret.expose()).unwrap();
+    let fleet = Fleet::on_dynamodb().await;
+    let (table, client) = (&fleet.table, fleet.client().await);
 
     let existing = client.call("plans.apply", plan("existing", 1000, 0)).await.unwrap()["ids"].take();
     let mut outward = plan("outward", 1000, 0);

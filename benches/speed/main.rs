@@ -3,7 +3,12 @@
 
 mod aws;
 mod board;
+mod claims;
+mod cold_start;
+mod commands;
+mod crowded;
 mod cycles;
+mod fleet;
 mod graph;
 mod program;
 mod signals;
@@ -21,7 +26,11 @@ async fn main() {
     let names: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let benchmarks: [(&str, futures_util::future::LocalBoxFuture<'_, ()>); _] = [
         ("cycles", Box::pin(cycles::run())),
+        ("crowded", Box::pin(crowded::run())),
+        ("waiting", Box::pin(claims::waiting())),
         ("aws", Box::pin(aws::run())),
+        ("racing", Box::pin(claims::racing())),
+        ("cold-start", Box::pin(cold_start::run())),
         ("graph", Box::pin(graph::embedded())),
         ("largest-plan", Box::pin(graph::largest_plan_on_dynamodb())),
         ("webhooks", Box::pin(webhooks::run())),
@@ -29,6 +38,7 @@ async fn main() {
         ("stream", Box::pin(signals::stream())),
         ("board", Box::pin(board::run())),
         ("cli", Box::pin(program::run())),
+        ("commands", Box::pin(commands::run())),
     ];
     for (name, benchmark) in benchmarks {
         if names.is_empty() || names.iter().any(|wanted| wanted == name) {

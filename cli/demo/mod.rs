@@ -20,7 +20,7 @@ const PLAN: &str = include_str!("../../examples/plan.yaml");
 const LONGEST: Duration = Duration::from_secs(19);
 
 pub async fn run(keep: bool) -> Result<()> {
-    let (folder, secret, stop) = (tempfile::tempdir()?, Secret::generate(), server::stop_signal()?);
+    let (folder, secret, stop) = (tempfile::tempdir()?, Secret::generate(), crate::stop::stop_signal()?);
     let engine = Arc::new(Engine::new(Arc::new(SqliteTable::open(folder.path())?), Settings::default()));
     engine.bootstrap(&secret, false).await?;
     let socket = TcpListener::bind("127.0.0.1:0").await?;

@@ -17,7 +17,7 @@ pub use listener::listen;
 use tokio::net::TcpListener;
 use tracing::Level;
 
-use crate::{admin, profile, render, sqlite::SqliteTable};
+use crate::{admin, profile, render, sqlite::SqliteTable, stop::stop_signal};
 
 #[derive(clap::Args)]
 #[command(after_help = "The first start makes ring `dev` and an admin, whose key goes to DIR/admin.key.
@@ -73,16 +73,4 @@ fn url_of(mut address: SocketAddr) -> String {
         address.set_ip(if address.is_ipv4() { [127, 0, 0, 1].into() } else { std::net::Ipv6Addr::LOCALHOST.into() });
     }
     format!("http://{address}")
-}
-
-/// Listens from this call on, not from the first poll.
-pub fn stop_signal() -> Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
 }

@@ -8,7 +8,7 @@ use chorus_core::{
 use serde_json::{Value, json};
 
 use super::{progress, wait_as_told};
-use crate::{client::Client, server::stop_signal};
+use crate::{client::Client, stop::stop_signal};
 
 const COMMAND: &str = "admin.export";
 

@@ -105,11 +105,9 @@ impl Attempt<'_> {
             Ok((Err(Stop::Lost(lost)), ..)) => return (Health::Unknown, Ok(format!("stopped: {}", lost.why))),
             Ok((Err(Stop::OutOfTime(ended)), ..)) => return (Health::Unknown, ended),
             Ok((Err(Stop::RunnerStopping), ..)) => {
-                {
-                    // Or the runner's own last wait would win the task back.
-                    let _ = self.runner.claiming.subscribe().wait_for(|is_claiming| !is_claiming).await;
-                    return (Health::Unknown, self.release("its runner was stopped", 0).await);
-                };
+                // Or the runner's own last wait would win the task back.
+                let _ = self.runner.claiming.subscribe().wait_for(|is_claiming| !is_claiming).await;
+                return (Health::Unknown, self.release("its runner was stopped", 0).await);
             }
             Ok((Ok(status), workspace, start)) => (status, workspace, start),
         };

@@ -28,7 +28,7 @@ use self::{brake::Brake, display::Display, git::Repo, workspace::Workspaces};
 use crate::{
     client::{self, Client},
     profile::Profile,
-    server::stop_signal,
+    stop::stop_signal,
 };
 
 /// Short, because a stopping runner lets its last wait finish: cut off, it could still win a task.
@@ -151,14 +151,14 @@ impl Runner {
     /// One request for all the slots, under one id however long the server is away.
     async fn claim(&self) -> Result<Offered> {
         let options = &self.options;
-        let mut input = json!({
+        let input = json!({
             "ring": self.ring,
             "repos": Vec::from_iter(self.repos.iter().flat_map(|repo| &repo.names)),
             "capabilities": options.capabilities,
             "lease_seconds": options.lease_seconds,
             "executor_kind": "chorus-work",
             "transition_id": random_token(),
-            "wait_seconds": if options.until_idle { 0 } else { WAIT_SECONDS },
+            "wait_seconds": if options.until_idle { 1 } else { WAIT_SECONDS },
         });
         let mut is_quiet = false;
         if options.until_idle {
@@ -167,7 +167,6 @@ impl Runner {
             let page = self.call_until_stopped("tasks.list", in_flight).await?;
             is_quiet = page["has_more"] == false
                 && page["tasks"].as_array().into_iter().flatten().all(|task| task["claim_expires"].is_null());
-            input["wait_seconds"] = 1.into();
         }
         let claim = self.call_until_stopped("tasks.claim_next", input).await?;
         Ok(match claim["task"] {

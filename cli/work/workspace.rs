@@ -71,9 +71,8 @@ impl Workspaces {
     /// Clears up after runners that died, and ends their runs so that no one waits for the leases.
     pub async fn sweep(&self, runner: &Runner) {
         for folder in fs::read_dir(&self.root).into_iter().flatten().flatten().map(|entry| entry.path()) {
-            let is_reported = self.kept.borrow().contains(&folder);
-            if let Some(workspace) =
-                Workspace::left_behind(folder).filter(|left| !is_reported && left.record.url == runner.url)
+            if !self.kept.borrow().contains(&folder)
+                && let Some(workspace) = Workspace::left_behind(folder).filter(|left| left.record.url == runner.url)
             {
                 let run = json!({"run_id": workspace.record.run_id});
                 let Ok(found) = runner.client.call("runs.get", run).await else { continue };

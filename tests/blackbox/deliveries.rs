@@ -81,7 +81,7 @@ async fn content_needs_the_lease_and_evidence_does_not(World { ann, bob, .. }: &
         .await;
 }
 
-async fn each_kind_is_ready_in_exactly_its_states(World { ann, .. }: &World) {
+async fn each_kind_is_ready_in_exactly_its_states(World { ann, bob, .. }: &World) {
     let states = "dirty committed pushed pr_opened checks_pending checks_passed checks_failed review_requested changes_requested \
         approved merged dismissed report_only";
     for (content, ready) in [
@@ -98,7 +98,13 @@ async fn each_kind_is_ready_in_exactly_its_states(World { ann, .. }: &World) {
         let mut completing = Vec::new();
         for state in states.split(' ') {
             let claim = ann.start(json!({})).await;
-            let _ = ann.call("deliveries.create", claim.by_run(with(content.clone(), json!({"state": state})))).await;
+            if state == "approved" {
+                let review = json!({"delivery_id": ann.deliver(&claim, content.clone()).await, "decision": state, "commit": content["commits"][0]});
+                bob.ok("deliveries.review", review).await;
+            } else {
+                let _ =
+                    ann.call("deliveries.create", claim.by_run(with(content.clone(), json!({"state": state})))).await;
+            }
             completing.extend(
                 ann.call("runs.terminate", claim.by_run(json!({"state": "completed"}))).await.ok().map(|_| state),
             );

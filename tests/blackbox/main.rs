@@ -12,9 +12,11 @@ mod approvals;
 mod board;
 mod checkouts;
 mod claims;
+mod contract;
 mod crashes;
 mod deliveries;
 mod endings;
+mod evidence;
 mod github;
 mod graph;
 mod graph_limits;
@@ -50,9 +52,11 @@ fn main() {
         board::CASES,
         checkouts::CASES,
         claims::CASES,
+        contract::CASES,
         crashes::CASES,
         deliveries::CASES,
         endings::CASES,
+        evidence::CASES,
         github::CASES,
         graph::CASES,
         graph_limits::CASES,

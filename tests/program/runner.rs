@@ -20,6 +20,7 @@ fn each_way_that_an_agent_ends_has_its_ending() {
         slow) trap '' TERM; echo so far; sleep 600 ;;
         esac"#,
     );
+    shop.home.ok("identities create answerer");
     let cases = [
         ("report", "completed"),
         ("report --base-repo shop --expects report", "completed"),

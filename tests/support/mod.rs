@@ -15,7 +15,7 @@ use chorus_core::{
     engine::{Clock, Engine, SystemClock},
     store::dynamo::DynamoTable,
 };
-pub use process::{Home, Server, peak_megabytes};
+pub use process::{Home, Server, aws_variables, peak_megabytes};
 pub use receiver::{Manner, Received, Receiver};
 pub use samples::Stage;
 pub use tap::{Calls, Tap};

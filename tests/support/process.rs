@@ -22,6 +22,18 @@ pub struct Server {
     pub url: String,
 }
 
+/// They can lead only to `endpoint`.
+pub fn aws_variables(endpoint: &str) -> Vec<(&'static str, String)> {
+    let variables = [
+        ("AWS_ENDPOINT_URL", endpoint),
+        ("AWS_EC2_METADATA_DISABLED", "true"),
+        ("AWS_REGION", "us-east-1"),
+        ("AWS_ACCESS_KEY_ID", "test"),
+        ("AWS_SECRET_ACCESS_KEY", "test"),
+    ];
+    variables.map(|(name, value)| (name, value.to_owned())).into()
+}
+
 impl Home {
     pub fn new() -> Self {
         // Beside the build, because a system's temporary folder may be in memory, where an fsync costs nothing.
@@ -29,13 +41,7 @@ impl Home {
     }
 
     pub fn with_dynamo(endpoint: &str) -> Self {
-        let variables = [
-            ("AWS_ENDPOINT_URL", endpoint),
-            ("AWS_REGION", "us-east-1"),
-            ("AWS_ACCESS_KEY_ID", "test"),
-            ("AWS_SECRET_ACCESS_KEY", "test"),
-        ];
-        Self { variables: variables.map(|(name, value)| (name, value.to_owned())).into(), ..Self::new() }
+        Self { variables: aws_variables(endpoint), ..Self::new() }
     }
 
     pub fn path(&self) -> &Path {

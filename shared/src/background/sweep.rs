@@ -27,8 +27,10 @@ pub async fn sweep_outbox(engine: &Engine, queue: &dyn Queue, until: Until, allo
     let now = engine.now();
     let settled = position_at(now.plus_millis(-(engine.store.table().timing().index_lag.as_millis() as i64)));
     let rings: Vec<Ring> = engine.store.query(&ranges::rings()).await?;
-    let mut feeds: Vec<_> =
-        rings.iter().map(|ring| ranges::ring_events(&ring.name)).chain((0..LOGS).map(ranges::signal_feed)).collect();
+    let wants_heartbeats = webhooks.iter().any(Webhook::has_wanted_heartbeats);
+    let heartbeats = rings.iter().filter(|_| wants_heartbeats).map(|ring| ranges::ring_heartbeats(&ring.name));
+    let events = rings.iter().map(|ring| ranges::ring_events(&ring.name));
+    let mut feeds: Vec<_> = events.chain(heartbeats).chain((0..LOGS).map(ranges::signal_feed)).collect();
     // So that a feed which uses up the allowance doesn't always do it at the same others' expense.
     let first = (engine.settings.entropy.fraction() * feeds.len() as f64) as usize;
     feeds.rotate_left(first);

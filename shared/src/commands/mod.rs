@@ -1,6 +1,7 @@
 //! The catalog. A command is declared once, in a file of its own; its route, RPC method, CLI verb,
 //! OpenAPI operation, reference entry and Lambda function all derive from that.
 
+mod advice;
 mod catalog;
 mod checkouts;
 mod configure_github;
@@ -20,6 +21,7 @@ mod size;
 mod tasks;
 mod transfer;
 mod views;
+mod walk;
 mod webhooks;
 mod write;
 
@@ -139,6 +141,7 @@ mod prelude {
         paging::{PageEnd, Paging, Source},
         reader::Reader,
         views::*,
+        walk::{Root, WALKED_TASKS, Walk},
     };
     pub use crate::{
         domain::{rules::*, *},

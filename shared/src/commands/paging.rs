@@ -40,7 +40,9 @@ pub enum Source {
     Index(Index, Range),
     /// Entries in any order, for a set that is small enough to know whole.
     Known(Vec<Hint>),
-    /// Ranges that list signals, as one.
+    /// Ranges of indexes, as one.
+    Merged(Vec<(Index, Range)>),
+    /// The same, for those that list signals.
     Signals(Vec<(Index, Range)>),
 }
 
@@ -168,13 +170,14 @@ impl Source {
             }
             Source::Index(index, range) => store.seek(*index, &narrowed(range)).await?,
             Source::Known(hints) => first_inside(window, hints.clone()),
-            Source::Signals(sources) => {
+            Source::Merged(sources) | Source::Signals(sources) => {
                 let sources: Vec<_> = sources.iter().map(|(index, range)| (*index, narrowed(range))).collect();
-                let hints = try_join_all(sources.iter().map(|(index, range)| store.seek(*index, range))).await?;
-                first_inside(
-                    window,
-                    hints.into_iter().flatten().map(|hint| Hint { key: listed_signal(&hint.sort), ..hint }).collect(),
-                )
+                let mut hints =
+                    try_join_all(sources.iter().map(|(index, range)| store.seek(*index, range))).await?.concat();
+                if matches!(self, Source::Signals(_)) {
+                    hints.iter_mut().for_each(|hint| hint.key = listed_signal(&hint.sort));
+                }
+                first_inside(window, hints)
             }
         };
         let mut rows = store.rows(hints.iter().map(|hint| hint.key.clone()).collect()).await?;

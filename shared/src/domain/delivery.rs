@@ -62,13 +62,11 @@ pub struct PullRequest {
 
 impl PullRequest {
     pub fn is_identified(&self) -> bool {
-        self.url.is_some() || self.number.is_some()
+        self.url.is_some() || self.name().is_some()
     }
 
     pub fn is_same_as(&self, other: &PullRequest) -> bool {
-        let repo = |pr: &PullRequest| pr.repo.as_ref().map(|repo| repo.0.to_lowercase());
-        (self.url.is_some() && self.url == other.url)
-            || (self.number.is_some() && self.number == other.number && repo(self) == repo(other))
+        (self.url.is_some() && self.url == other.url) || self.name().is_some_and(|name| Some(name) == other.name())
     }
 }
 
@@ -108,6 +106,8 @@ pub struct Delivery {
     pub commits: Vec<Label>,
     pub artifact_refs: Vec<Location>,
     pub checks: Vec<Check>,
+    /// The failures among them that no author recorded, and so no author may take back.
+    pub outside_failures: Vec<Check>,
     pub reviews: Vec<Review>,
     /// The claimant, whoever claimed for it, and whoever wrote the content.
     pub authors: BTreeSet<Name>,
@@ -118,6 +118,10 @@ pub struct Delivery {
     pub updated_at: Option<Time>,
 }
 
+pub(super) fn is_short_for(given: &str, sha: &str) -> bool {
+    given == sha || (given.len() >= 7 && sha.starts_with(given))
+}
+
 impl Delivery {
     pub fn head(&self) -> Option<&Label> {
         self.commits.last()
@@ -125,7 +129,7 @@ impl Delivery {
 
     /// The one commit that `given` is, or is a short hash of.
     pub fn commit_named(&self, given: &str) -> Option<&Label> {
-        let mut longer = self.commits.iter().filter(|commit| given.len() >= 7 && commit.0.starts_with(given));
+        let mut longer = self.commits.iter().filter(|commit| is_short_for(given, &commit.0));
         self.commits.iter().find(|commit| commit.0 == given).or(longer.next().filter(|_| longer.next().is_none()))
     }
 
@@ -137,10 +141,11 @@ impl Delivery {
         matches!(self.state, DeliveryState::Merged | DeliveryState::Dismissed)
     }
 
+    /// What an approval is for. A report's words are no part of any commit.
     pub fn revision(&self) -> String {
-        match self.head() {
+        match self.head().filter(|_| self.kind != DeliveryKind::Report) {
             Some(head) => head.0.clone(),
-            None => digest(to_json(&(&self.summary, &self.artifact_refs))),
+            None => digest(to_json(&(&self.summary, &self.artifact_refs, self.head(), self.branch()))),
         }
     }
 

@@ -44,6 +44,17 @@ pub enum Target {
 }
 
 impl Target {
+    pub fn is_decided_gate(&self) -> bool {
+        self.external().is_some_and(|external| external.gate().is_some() && external.state.is_some())
+    }
+
+    pub fn external(&self) -> Option<&External> {
+        match self {
+            Target::External(external) => Some(external),
+            Target::Task(_) => None,
+        }
+    }
+
     pub fn gate(&self) -> Option<SignalId> {
         match self {
             Target::External(external) => external.gate(),

@@ -46,8 +46,13 @@ impl Identity {
         Err(Code::Forbidden.because(format!("only an admin may {action}, and `{}` is not one", self.name)))
     }
 
+    /// An identity is retired by revoking its keys.
+    pub fn is_working(&self) -> bool {
+        self.live_keys > 0
+    }
+
     pub fn is_working_admin(&self) -> bool {
-        self.is_admin && self.live_keys > 0
+        self.is_admin && self.is_working()
     }
 }
 

@@ -12,6 +12,9 @@ use super::limits::NAME_CHARS;
 pub struct Name(String);
 
 impl Name {
+    /// Starts the names that stand for people on GitHub.
+    pub const GITHUB_PREFIX: &str = "github@";
+
     /// The actor of whatever the server does by itself. No identity can take this name.
     pub fn system() -> Self {
         Self::known("system")

@@ -111,6 +111,8 @@ pub struct Task {
     pub task_spec_revision: Option<Label>,
 
     pub hold: Option<Hold>,
+    /// The signal that told its creator of the hold.
+    pub hold_alert: Option<SignalId>,
     pub retry_at: Option<Time>,
     pub failures: u32,
     pub quick_releases: u32,
@@ -158,6 +160,7 @@ impl Task {
             done_when: DoneWhen::default(),
             task_spec_revision: None,
             hold: None,
+            hold_alert: None,
             retry_at: None,
             failures: 0,
             quick_releases: 0,

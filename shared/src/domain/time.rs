@@ -44,8 +44,9 @@ impl FromStr for Time {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let instant: Timestamp =
-            text.parse().map_err(|_| "must be an RFC 3339 time with an offset, such as 2030-01-31T09:00:00Z")?;
+        let instant: Timestamp = text.parse().map_err(
+            |_| "must be an RFC 3339 time with an offset, such as 2030-01-31T09:00:00Z, before the year 9999 ends",
+        )?;
         Ok(Self::from_millis(instant.as_millisecond()))
     }
 }

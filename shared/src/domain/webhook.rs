@@ -78,6 +78,11 @@ impl Webhook {
             && if kinds.is_empty() { notice.kind != EventKind::RunHeartbeat } else { kinds.contains(&notice.kind) }
     }
 
+    pub fn has_wanted_heartbeats(&self) -> bool {
+        let mut filters = self.earlier.iter().map(|(filter, _)| filter).chain([&self.filter]);
+        filters.any(|filter| filter.kinds.contains(&EventKind::RunHeartbeat))
+    }
+
     pub fn set_filter(&mut self, filter: WebhookFilter, now: Time) {
         if filter != self.filter {
             self.earlier.push((std::mem::replace(&mut self.filter, filter), now));

@@ -1,13 +1,15 @@
 //! Keeping tasks in step with pull requests. A pull request lists its watchers, and is read with each new one,
 //! so an event at that moment either knows of the task or makes it start again.
 
+use std::collections::BTreeSet;
+
 use async_trait::async_trait;
 
 use super::{Attempt, Engine, Step, Tx};
 use crate::{
     domain::{
-        CheckResult, CommitChecks, Delivery, EndedRun, Name, Pull, PullName, PullReview, PullSnapshot, Result, Target,
-        Task, TaskId, ensure_at_most, limits, rules::Change,
+        CheckResult, CommitChecks, Delivery, EndedRun, GithubSettings, Name, Pull, PullName, PullReview, PullSnapshot,
+        Result, TaskId, ensure_at_most, limits, rules::Change,
     },
     store::{Job, Remaining, keys},
 };
@@ -33,14 +35,6 @@ pub enum GithubNews {
         name: String,
         result: CheckResult,
     },
-}
-
-impl Task {
-    pub fn awaited_pulls(&self) -> Vec<PullName> {
-        self.unsatisfied()
-            .filter_map(|edge| if let Target::External(external) = &edge.on { external.pull() } else { None })
-            .collect()
-    }
 }
 
 impl Tx<'_> {
@@ -160,7 +154,7 @@ impl Attempt for GithubNews {
                 tx.put(&checks);
             }
         }
-        let tasks: Vec<_> = pulls.iter().flat_map(|pull| pull.watchers.iter().cloned()).collect();
+        let tasks = Vec::from_iter(BTreeSet::from_iter(pulls.iter().flat_map(|pull| pull.watchers.iter().cloned())));
         // Its tasks may be in any ring. The first ring is always there for the reaper to find it in.
         let job = (!tasks.is_empty()).then(|| {
             tx.draft_job(
@@ -176,6 +170,11 @@ impl Attempt for GithubNews {
 }
 
 impl Engine {
+    /// None while the integration is off.
+    pub async fn github_settings(&self) -> Result<Option<GithubSettings>> {
+        self.store.get(keys::github_settings()).await
+    }
+
     pub async fn hear_from_github(&self, news: &GithubNews) -> Result<()> {
         let started = tokio::time::Instant::now();
         if let Some(job) = self.transact(news).await? {

@@ -15,6 +15,7 @@ mod next_task;
 mod pause;
 mod retry;
 mod sessions;
+mod settings;
 mod signals;
 mod tail;
 mod tally;
@@ -32,53 +33,15 @@ pub use github::GithubNews;
 pub use identities::{IssuedKey, Secret};
 pub use next_task::{Found, Search};
 pub use retry::{Attempt, Halt, Step};
+pub use settings::Settings;
 pub use signals::OpenSignal;
 pub use tail::{LogCursor, SignalWatch};
 pub use tx::Tx;
 
 use crate::{
-    domain::{Result, Time, limits},
-    store::{FORMAT_VERSION, Instance, Store, Table, keys},
+    domain::{Result, Time},
+    store::{Instance, Store, Table, keys},
 };
-
-pub struct Settings {
-    pub default_lease_seconds: u32,
-    pub address_guard: AddressGuard,
-    pub clock: Arc<dyn Clock>,
-    pub entropy: Entropy,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            default_lease_seconds: limits::DEFAULT_LEASE_SECONDS,
-            address_guard: AddressGuard::default(),
-            clock: Arc::new(SystemClock),
-            entropy: Entropy::new(),
-        }
-    }
-}
-
-impl Settings {
-    pub fn from_environment() -> Result<Self, String> {
-        let lease = |minutes: &str| {
-            let seconds = (minutes.parse::<f64>().ok()? * 60.0).round();
-            (1.0..=f64::from(limits::LEASE_SECONDS)).contains(&seconds).then_some(seconds as u32)
-        };
-        let lease = variable("TASK_CLAIM_TTL_MINUTES", "a number of minutes, from one second's worth to 1440", lease)?;
-        let allows_private = variable("CHORUS_WEBHOOK_ALLOW_PRIVATE", "true or false", |text| text.parse().ok())?;
-        Ok(Self {
-            default_lease_seconds: lease.unwrap_or(limits::DEFAULT_LEASE_SECONDS),
-            address_guard: AddressGuard { allows_private: allows_private == Some(true) },
-            ..Self::default()
-        })
-    }
-}
-
-fn variable<T>(name: &str, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>, String> {
-    let text = std::env::var(name).ok().filter(|text| !text.is_empty());
-    text.map(|text| parse(text.trim()).ok_or_else(|| format!("{name} is `{text}`; it must be {wanted}"))).transpose()
-}
 
 /// One running instance of Chorus. Any number may share a table; all that they keep in memory is advice.
 pub struct Engine {
@@ -118,11 +81,5 @@ impl Engine {
     pub async fn is_set_up(&self) -> Result<bool> {
         let instance = self.cached::<Instance>(keys::instance()).await?;
         instance.map_or(Ok(false), |instance| instance.require_known_format().map(|()| true))
-    }
-}
-
-impl Default for Instance {
-    fn default() -> Self {
-        Self { format_version: FORMAT_VERSION, working_admins: 0, pause: None }
     }
 }

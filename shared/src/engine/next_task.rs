@@ -91,7 +91,7 @@ impl Search {
         {
             return Ok(Found::Task(Box::new(change)));
         }
-        tx.look_for_receipt().await?;
+        tx.look_for_receipt(waiter.is_none()).await?;
         let Some(waiter) = waiter else { return Ok(Found::Nothing) };
         let pause = tx.started.elapsed().clamp(FIRST_POLL, LONGEST_POLL);
         let jittered = pause.mul_f64(1.0 - tx.engine.settings.entropy.fraction() / 4.0);

@@ -10,7 +10,7 @@ use async_trait::async_trait;
 use super::{Attempt, Engine, Step, Tx};
 use crate::{
     domain::{Code, Error, Result},
-    store::{FORMAT_VERSION, Instance, Pause, keys},
+    store::{Instance, Pause, keys},
 };
 
 /// A pause lapses unless it is used, so an exporter that dies doesn't leave the service stopped.
@@ -18,19 +18,6 @@ const LASTS_SECONDS: u32 = 60;
 const RENEWED_AFTER_SECONDS: u32 = 15;
 /// Other instances' clocks may run this far ahead.
 const SKEW_SECONDS: u32 = 10;
-
-impl Instance {
-    pub(super) fn require_known_format(&self) -> Result<()> {
-        if self.format_version <= FORMAT_VERSION {
-            return Ok(());
-        }
-        let message = format!(
-            "the store has format {}, and this program knows up to {FORMAT_VERSION}; upgrade Chorus",
-            self.format_version
-        );
-        Err(Code::StoreUnusable.because(message))
-    }
-}
 
 fn busy(pause: &Pause) -> Error {
     Code::StoreBusy.because(match pause.until {

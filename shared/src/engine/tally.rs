@@ -1,6 +1,6 @@
 //! What a commit did, logged once it has happened. The stack's metrics are filters on these lines.
 
-use crate::domain::{Event, EventKind};
+use crate::domain::{Event, EventKind, RunState};
 
 #[derive(Default, PartialEq)]
 pub(super) struct Tally {
@@ -12,10 +12,9 @@ pub(super) struct Tally {
 impl Tally {
     pub(super) fn count(&mut self, events: &[Event]) {
         for event in events {
-            let is_ending = event.kind == EventKind::RunTerminated;
             self.claims += u32::from(event.kind == EventKind::TaskClaimed);
-            self.endings += u32::from(is_ending);
-            self.reclaims += u32::from(is_ending && event.to.as_deref() == Some("reclaimed"));
+            self.endings += u32::from(event.kind == EventKind::RunTerminated);
+            self.reclaims += u32::from(event.run_ending() == Some(RunState::Reclaimed));
         }
     }
 

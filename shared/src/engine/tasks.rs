@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{Attempt, Engine, Step, Tx};
+use super::{Attempt, Caller, Engine, Step, Tx};
 use crate::{
     domain::{
         Checkout, CheckoutId, ClaimLock, DeliveryId, EndedRun, Error, EventBatch, Name, Result, Ring, Run, RunId,
         SignalId, Task, TaskId, Title,
         rules::{Change, TaskFields, lease_lost},
     },
-    store::{Remaining, StoredText, keys},
+    store::{Record, Remaining, StoredText, keys},
 };
 
 impl Tx<'_> {
@@ -106,8 +106,8 @@ impl Tx<'_> {
         }
     }
 
-    /// The latest run of an open task that `is_wanted`. The task's row guards what this reads.
-    pub async fn find_run(&self, change: &Change, is_wanted: impl Fn(&Run) -> bool) -> Result<Option<Run>> {
+    /// The latest run of an open task that `is_wanted`.
+    pub async fn find_run(&mut self, change: &Change, is_wanted: impl Fn(&Run) -> bool) -> Step<Option<Run>> {
         const PAGE: usize = 25;
         if let Some(run) = change.task.run.iter().chain(&change.ended_runs).find(|run| is_wanted(run)) {
             return Ok(Some(run.clone()));
@@ -118,10 +118,22 @@ impl Tx<'_> {
             let keys = attempts.iter().map(|attempt| keys::ended_run(&change.task.id, *attempt)).collect();
             let page: Vec<EndedRun> = self.engine.store.get_many(keys).await?;
             if let Some(ended) = page.into_iter().find(|ended| is_wanted(&ended.run)) {
-                return Ok(Some(ended.run));
+                // Asserted, because evidence that is being added to it may not show yet.
+                return Ok(self.get::<EndedRun>(ended.key()).await?.map(|ended| ended.run));
             }
         }
         Ok(None)
+    }
+
+    /// Takes the alert of a hold that has been lifted out of its inbox.
+    pub async fn withdraw_hold_alert(&mut self, change: &mut Change) -> Step<()> {
+        if let Some(id) = change.task.hold_alert.take()
+            && let Some(mut alert) = self.open_any_signal(&id).await?.filter(|alert| alert.signal.routing.is_active())
+        {
+            alert.signal.ack(&Caller::system())?;
+            self.save_signal(alert);
+        }
+        Ok(())
     }
 
     /// Stages the change. Returns the task as it will be, and the runs that left it.
@@ -131,7 +143,10 @@ impl Tx<'_> {
             let job = self.draft_job(&change.task.ring, remaining, None);
             self.put(&job);
         }
-        self.emitted.extend(change.hold_alert(|| SignalId::new(self.engine.unique())));
+        if let Some(alert) = change.hold_alert(|| SignalId::new(self.engine.unique())) {
+            change.task.hold_alert = Some(alert.id.clone());
+            self.emit(alert);
+        }
         self.save_texts(&mut change);
         let Change { task, now, events, ended_runs, checkouts, comment, .. } = change;
         self.put(&task);

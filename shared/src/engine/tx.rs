@@ -103,10 +103,14 @@ impl<'a> Tx<'a> {
     }
 
     /// Halts if a duplicate of this request has won since the receipt was last looked for.
-    pub async fn look_for_receipt(&mut self) -> Step<()> {
-        if let Some(key) = self.receipt_key {
-            self.reads.insert(key.clone(), self.engine.store.settled(std::slice::from_ref(key)).await?.pop());
-        }
+    /// The last look before an empty answer also waits for one that has half shown.
+    pub async fn look_for_receipt(&mut self, is_last: bool) -> Step<()> {
+        match self.receipt_key {
+            Some(key) if is_last => {
+                self.reads.insert(key.clone(), self.engine.store.settled(std::slice::from_ref(key)).await?.pop())
+            }
+            key => key.and_then(|key| self.reads.remove(key)),
+        };
         self.load([]).await
     }
 

@@ -16,7 +16,7 @@ const HASH_CHARS: usize = 12;
 
 fn hash(kind: &str, value: &str) -> String {
     let digest = Sha256::new().chain_update(kind).chain_update(value).finalize();
-    digest[..HASH_CHARS / 2].iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&digest[..HASH_CHARS / 2])
 }
 
 fn needs(capabilities: &BTreeSet<Capability>, identity: Option<&Name>) -> BTreeSet<String> {

@@ -57,8 +57,9 @@ impl Record for EventBatch {
 
     fn placement(&self, now: Time) -> Placement {
         let is_only_a_heartbeat = self.events.iter().all(|event| event.kind == EventKind::RunHeartbeat);
+        let feed = if is_only_a_heartbeat { ranges::ring_heartbeats } else { ranges::ring_events };
         Placement {
-            feed: at(ranges::ring_events(&self.ring), &self.position),
+            feed: at(feed(&self.ring), &self.position),
             expires_at: is_only_a_heartbeat.then(|| now.plus_seconds(RECEIPT_SECONDS)),
             ..Placement::default()
         }

@@ -67,8 +67,14 @@ pub fn tasks(ring: &Name) -> Range {
     Range::all(format!("tasks#{ring}"))
 }
 
+/// All but those of `ring_heartbeats`.
 pub fn ring_events(ring: &Name) -> Range {
     Range::all(format!("events#{ring}"))
+}
+
+/// Apart, because they outnumber the other events many times over.
+pub fn ring_heartbeats(ring: &Name) -> Range {
+    Range::all(format!("heartbeats#{ring}"))
 }
 
 pub fn checkouts(ring: &Name) -> Range {

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::Key;
-use crate::domain::{Identity, JobId, KeyId, Name, PullName, RunId, Signal, SignalId, Task, TaskId, Time};
+use crate::domain::{
+    Code, Identity, JobId, KeyId, Name, PullName, Result, RunId, Signal, SignalId, Task, TaskId, Time,
+};
 
 /// Raise this, and add a migration, whenever a released program would misread what this one stores.
 pub const FORMAT_VERSION: u32 = 1;
@@ -18,6 +20,25 @@ pub struct Instance {
     #[serde(default)]
     pub working_admins: u32,
     pub pause: Option<Pause>,
+}
+
+impl Default for Instance {
+    fn default() -> Self {
+        Self { format_version: FORMAT_VERSION, working_admins: 0, pause: None }
+    }
+}
+
+impl Instance {
+    pub fn require_known_format(&self) -> Result<()> {
+        if self.format_version <= FORMAT_VERSION {
+            return Ok(());
+        }
+        let message = format!(
+            "the store has format {}, and this program knows up to {FORMAT_VERSION}; upgrade Chorus",
+            self.format_version
+        );
+        Err(Code::StoreUnusable.because(message))
+    }
 }
 
 /// An export or an import, which has the store to itself.

@@ -29,10 +29,10 @@ impl Command for CreateDelivery {
 }
 
 pub(super) async fn latest_for_same_pr(
-    tx: &Tx<'_>,
+    tx: &mut Tx<'_>,
     change: &Change,
     fields: &DeliveryFields,
-) -> Result<Option<Delivery>> {
+) -> Step<Option<Delivery>> {
     let Some(pr) = &fields.pr else { return Ok(None) };
     let is_same = |delivery: &Delivery| delivery.pr.as_ref().is_some_and(|known| known.is_same_as(pr));
     let run = tx.find_run(change, |run| run.deliveries.iter().any(is_same)).await?;

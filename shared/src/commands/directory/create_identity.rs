@@ -42,7 +42,7 @@ impl Command for CreateIdentity {
     type Outcome = CreatedIdentity;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<CreatedIdentity> {
-        if self.name.as_str().starts_with("github@") {
+        if self.name.as_str().starts_with(Name::GITHUB_PREFIX) {
             return Err(Code::NameTaken
                 .because("names that start with `github@` stand for people on GitHub; choose another")
                 .into());

@@ -6,7 +6,7 @@ pub struct GetRingActivity {
     name: Name,
 }
 
-/// It covers the ring's last 600 changes, so a busy ring's is short.
+/// It covers the ring's last 600 changes, heartbeats aside, so a busy ring's is short.
 #[derive(Serialize, JsonSchema)]
 pub struct RingActivity {
     bucket_seconds: i64,
@@ -27,8 +27,6 @@ const CHANGES: usize = 600;
 const BUCKETS: i64 = 24;
 const BUCKET_SECONDS: [i64; 9] = [1, 5, 15, 60, 300, 900, 3600, 6 * 3600, 86_400];
 const RECENTLY_DONE: usize = 30;
-const FAILURES: [&str; 7] =
-    ["timed_out", "crashed", "interrupted", "spawn_failed", "reclaimed", "gave_up", "protocol_violation"];
 
 impl Query for GetRingActivity {
     const SPEC: Spec = Spec::new("rings.activity", Get, "/rings/{name}/activity", "dev");
@@ -50,14 +48,11 @@ impl Query for GetRingActivity {
         let (mut buckets, mut done): (Vec<_>, _) = ((first..first + BUCKETS).map(bucket).collect(), Vec::new());
         for (batch, event) in batches.iter().flat_map(|batch| batch.events.iter().map(move |event| (batch, event))) {
             let is_completion = event.kind == EventKind::TaskCompleted;
-            let is_failure = event.kind == EventKind::RunTerminated
-                && event.to.as_deref().is_some_and(|state| FAILURES.contains(&state))
-                && event.reason.as_deref() != Some("released");
             if let Some(bucket) =
                 usize::try_from(number_of(batch.at) - first).ok().and_then(|position| buckets.get_mut(position))
             {
                 bucket.completed += u32::from(is_completion);
-                bucket.failed += u32::from(is_failure);
+                bucket.failed += u32::from(event.is_failure());
             }
             if is_completion && done.len() < RECENTLY_DONE && !done.contains(&keys::task(&batch.task)) {
                 done.push(keys::task(&batch.task));

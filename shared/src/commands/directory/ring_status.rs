@@ -1,6 +1,8 @@
-use futures_util::future::try_join5;
+use std::collections::BTreeSet;
 
-use crate::commands::{inbox::open_gates, prelude::*};
+use futures_util::future::{try_join, try_join_all};
+
+use crate::commands::{advice::*, inbox::open_gates, prelude::*};
 use crate::store::Range;
 
 /// Show what in a ring needs a person, each with its age and the command that moves it on.
@@ -57,140 +59,43 @@ impl Query for GetRingStatus {
     type View = RingStatus;
 
     async fn read(self, reader: &Reader<'_>) -> Result<RingStatus> {
-        let (ring, name, now) = (reader.current_ring(&self.name).await?, &self.name, reader.engine.now());
-        let (held, submitted, leased, ready, blocked) = try_join5(
-            first_tasks(reader, Index::Work, ranges::held(name)),
-            first_tasks(reader, Index::Work, ranges::submitted(name)),
-            first_tasks(reader, Index::Work, ranges::leased(name)),
-            first_tasks(reader, Index::Status, ranges::tasks_in(name, TaskState::Ready)),
-            first_tasks(reader, Index::Status, ranges::tasks_in(name, TaskState::Blocked)),
-        )
-        .await?;
-        let found = [held, submitted, leased, ready, blocked];
+        let (ring, name) = (reader.current_ring(&self.name).await?, &self.name);
+        let sources = [
+            (Index::Work, ranges::held(name)),
+            (Index::Work, ranges::submitted(name)),
+            (Index::Work, ranges::leased(name)),
+            (Index::Status, ranges::tasks_in(name, TaskState::Ready)),
+            (Index::Status, ranges::tasks_in(name, TaskState::Blocked)),
+        ];
+        let found = try_join_all(sources.map(|(index, range)| first_tasks(reader, index, range))).await?;
         let mut truncated = found.iter().any(|tasks| tasks.len() == READ);
-        let mut walk = Walk::from(found.into_iter().flatten());
-        let is_brief = self.brief == Some(true);
-        if !is_brief {
+        let (mut walk, mut root_blockers) = (Walk::from(found.into_iter().flatten()), Vec::new());
+        if self.brief != Some(true) {
             walk.follow_waits(reader).await?;
+            root_blockers = roots_of(&walk, reader.engine.now());
         }
-        let members: Vec<Identity> = reader.engine.store.query(&ranges::identities()).await?;
+        let (mut lists, mut questions) = try_join(Lists::of(reader, &walk), questions(reader, &walk, name)).await?;
 
-        let item = |task: &Task, since: Time, (detail, command)| Item {
-            task_id: Some(task.id.clone()),
-            title: task.title.clone(),
-            detail,
-            since,
-            age_seconds: now.seconds_since(since),
-            command,
-            subject_id: None,
-            commit: None,
-        };
-        let [mut holds, mut submitted, mut unstaffed, mut live_runs, mut waiting]: [Vec<Item>; 5] = Default::default();
-        for task in walk.tasks.values() {
-            let id = &task.id;
-            if let Some(hold) = task.hold {
-                holds.push(item(
-                    task,
-                    hold.since,
-                    (format!("held as {}", hold.reason), format!("chorus tasks retry {id}")),
-                ));
-            } else if let Some(run) = &task.run {
-                match run.submitted_at {
-                    Some(since) => {
-                        let gap = completion_gaps(task, run).into_iter().find(|gap| gap.code == GapCode::Review);
-                        let reviewed = gap.and_then(|gap| gap.delivery_id);
-                        let commit = reviewed.as_ref().and_then(|id| run.delivery(id.parts()?.1)?.head().cloned());
-                        submitted.push(Item {
-                            subject_id: reviewed.map(|id| id.to_string()),
-                            commit,
-                            ..item(task, since, submission_advice(task, run))
-                        });
-                    }
-                    None => live_runs.push(item(task, run.started_at, run_advice(task, run, now))),
-                }
-            } else if task.state() == TaskState::Ready {
-                let explain = format!("chorus tasks explain {id}");
-                match (task.staffing_obstacles(&members).pop(), task.offered_from().filter(|time| *time > now)) {
-                    (Some(obstacle), _) => unstaffed.push(item(task, task.updated_at, (obstacle.message, explain))),
-                    (None, Some(time)) => {
-                        waiting.push(item(task, task.updated_at, (format!("delayed until {time}"), explain)))
-                    }
-                    (None, None) => {
-                        waiting.push(item(task, task.updated_at, ("ready".into(), format!("chorus tasks claim {id}"))))
-                    }
-                }
-            }
-        }
-        let waiters = walk.tasks.values().filter(|task| !task.is_terminal());
-        let mut gates: Vec<_> = waiters
-            .flat_map(|task| task.unsatisfied().filter_map(move |edge| Some((edge.created_at, edge.on.gate()?, task))))
-            .collect();
-        gates.sort_by_key(|(since, ..)| *since);
-        gates.truncate(LISTED + 1);
-        let asked: Vec<Signal> =
-            reader.engine.store.get_many(gates.iter().map(|(_, id, _)| keys::signal(id)).collect()).await?;
-        let mut questions = Vec::new();
-        for ((since, id, task), gate) in gates.iter().zip(&asked).filter(|(_, gate)| gate.is_open_gate()) {
-            let detail = gate
-                .question_for(task, reader.caller)
-                .map_or("waits for an approval".into(), |it| format!("{} asks: {}", gate.from_identity, excerpt(it)));
-            let command = format!("chorus approvals decide {id} --decision approved --reason ANSWER");
-            questions.push(Item { subject_id: Some(id.to_string()), ..item(task, *since, (detail, command)) });
-        }
-
-        for gate in open_gates(reader)
-            .await?
-            .into_iter()
-            .filter(|gate| gate.waiters.is_empty() && gate.to.to_ring.as_ref().is_none_or(|ring| ring == name))
-        {
-            questions.push(Item {
-                task_id: None,
-                title: Title(excerpt(&gate.content).into()),
-                detail: format!("{} asks for approval", gate.from_identity),
-                since: gate.created_at,
-                age_seconds: now.seconds_since(gate.created_at),
-                command: format!("chorus approvals decide {} --decision approved", gate.id),
-                subject_id: Some(gate.id.to_string()),
-                commit: None,
-            });
-        }
-
-        let mut roots: Vec<_> = (if is_brief { Vec::new() } else { walk.roots() })
-            .into_iter()
-            .map(|root| (walk.waiting_behind(&root), root))
-            .collect();
-        // A question that holds up only its own task has been listed already.
-        roots.retain(|(behind, root)| *behind > 1 || root.dependency.on.gate().is_none());
-        roots.sort_by_key(|(behind, root)| (std::cmp::Reverse(*behind), root.dependency.created_at));
-        truncated |= walk.is_cut_short || roots.len() > LISTED;
-        let root_blockers = roots.iter().take(LISTED).map(|(behind, root)| {
-            let (state, command) = root.advice();
-            item(
-                root.blocker.unwrap_or(root.waiter),
-                root.dependency.created_at,
-                (format!("{state}; holds up {behind}"), command),
-            )
-        });
-
-        for list in [&mut holds, &mut questions, &mut submitted, &mut unstaffed, &mut live_runs, &mut waiting] {
+        let Lists { holds, submitted, unstaffed, live_runs, waiting } = &mut lists;
+        truncated |= walk.is_cut_short || root_blockers.len() > LISTED;
+        root_blockers.truncate(LISTED);
+        for list in [holds, &mut questions, submitted, unstaffed, live_runs, waiting] {
             list.sort_by_key(|item| item.since);
             truncated |= list.len() > LISTED;
             list.truncate(LISTED);
         }
-        let root_blockers = root_blockers.collect();
-        let causes = hold_causes(
-            reader,
-            &Vec::from_iter(holds.iter().filter_map(|item| walk.tasks.get(item.task_id.as_ref()?))),
-        )
-        .await?;
+        let Lists { mut holds, submitted, unstaffed, live_runs, waiting } = lists;
+        let held = Vec::from_iter(holds.iter().filter_map(|item| walk.tasks.get(item.task_id.as_ref()?)));
+        let causes = hold_causes(reader, &held).await?;
         for item in &mut holds {
             item.detail.extend(item.task_id.as_ref().and_then(|id| causes.get(id)).map(|cause| format!(": {cause}")));
         }
+        let (ring, paused) = (self.name, ring.paused);
         Ok(RingStatus {
-            ring: self.name,
-            paused: ring.paused,
-            questions,
+            ring,
+            paused,
             holds,
+            questions,
             submitted,
             root_blockers,
             unstaffed,
@@ -206,34 +111,103 @@ async fn first_tasks(reader: &Reader<'_>, index: Index, range: Range) -> Result<
     reader.tasks(hints.into_iter().map(|hint| hint.key).collect()).await
 }
 
-fn run_advice(task: &Task, run: &Run, now: Time) -> (String, String) {
-    let left = run.expires_at.map_or(0, |expiry| expiry.seconds_since(now));
-    let detail = format!("{}, attempt {}, {}, lease ends in {left} s", run.claimant, run.attempt, run.state);
-    (detail, format!("chorus runs get {}", RunId::of(&task.id, run.attempt)))
+impl Item {
+    fn of(task: &Task, since: Time, now: Time, (detail, command): (String, String)) -> Self {
+        let (task_id, title, age_seconds) = (Some(task.id.clone()), task.title.clone(), now.seconds_since(since));
+        Self { task_id, title, detail, since, age_seconds, command, subject_id: None, commit: None }
+    }
 }
 
-fn submission_advice(task: &Task, run: &Run) -> (String, String) {
-    let gaps = completion_gaps(task, run);
-    let gap = gaps.iter().find(|gap| gap.code != GapCode::Checks).or(gaps.first());
-    let Some((code, id)) = gap.and_then(|gap| Some((gap.code, gap.delivery_id.as_ref()?))) else {
-        return ("submitted".into(), format!("chorus tasks explain {}", task.id));
+#[derive(Default)]
+struct Lists {
+    holds: Vec<Item>,
+    submitted: Vec<Item>,
+    unstaffed: Vec<Item>,
+    live_runs: Vec<Item>,
+    waiting: Vec<Item>,
+}
+
+impl Lists {
+    async fn of(reader: &Reader<'_>, walk: &Walk) -> Result<Self> {
+        let (now, mut lists, mut members) = (reader.engine.now(), Self::default(), Vec::new());
+        if walk.tasks.values().any(Task::is_choosy) {
+            members = reader.engine.store.query(&ranges::identities()).await?;
+        }
+        for (id, task) in &walk.tasks {
+            let item = |since, advice| Item::of(task, since, now, advice);
+            let explain = || format!("chorus tasks explain {id}");
+            if let Some(hold) = task.hold {
+                lists
+                    .holds
+                    .push(item(hold.since, (format!("held as {}", hold.reason), format!("chorus tasks retry {id}"))));
+            } else if let Some(run) = &task.run
+                && let Some(since) = run.submitted_at
+            {
+                let gap = completion_gaps(task, run).into_iter().find(|gap| gap.code == GapCode::Review);
+                let reviewed = gap.and_then(|gap| gap.delivery_id);
+                lists.submitted.push(Item {
+                    commit: reviewed.as_ref().and_then(|id| run.delivery(id.parts()?.1)?.head().cloned()),
+                    subject_id: reviewed.map(|id| id.to_string()),
+                    ..item(since, submission_advice(task, run, &reader.caller.name))
+                });
+            } else if let Some(run) = &task.run {
+                lists.live_runs.push(item(run.started_at, run_advice(task, run, now)));
+            } else if task.state() != TaskState::Ready {
+                continue;
+            } else if let Some(obstacle) = task.staffing_obstacles(&members).pop() {
+                lists.unstaffed.push(item(task.updated_at, (obstacle.message, explain())));
+            } else if let Some(time) = task.offered_from().filter(|time| *time > now) {
+                lists.waiting.push(item(task.updated_at, (format!("delayed until {time}"), explain())));
+            } else {
+                lists.waiting.push(item(task.updated_at, ("ready".into(), format!("chorus tasks claim {id}"))));
+            }
+        }
+        Ok(lists)
+    }
+}
+
+async fn questions(reader: &Reader<'_>, walk: &Walk, ring: &Name) -> Result<Vec<Item>> {
+    let (now, mut edges, mut items) = (reader.engine.now(), Vec::new(), Vec::new());
+    for task in walk.tasks.values().filter(|task| !task.is_terminal()) {
+        let undecided = task.unsatisfied().filter(|edge| !edge.on.is_decided_gate());
+        edges.extend(undecided.filter_map(|edge| Some((edge.created_at, edge.on.gate()?, task))));
+    }
+    edges.sort_by_key(|(since, ..)| *since);
+    let awaited: BTreeSet<_> = edges.iter().map(|(_, id, _)| id.clone()).collect();
+    edges.truncate(LISTED + 1);
+    let gates = reader.engine.store.get_many::<Signal>(edges.iter().map(|(_, id, _)| keys::signal(id)).collect());
+    let (gates, others) = try_join(gates, open_gates(reader)).await?;
+
+    for ((since, id, task), gate) in edges.iter().zip(&gates).filter(|(_, gate)| gate.is_open_gate()) {
+        let detail = gate
+            .question_for(task, reader.caller)
+            .map_or("waits for an approval".into(), |it| format!("{} asks: {}", gate.from_identity, excerpt(it)));
+        let command = format!("chorus approvals decide {id} --decision approved --reason ANSWER");
+        items.push(Item { subject_id: Some(id.to_string()), ..Item::of(task, *since, now, (detail, command)) });
+    }
+    let is_here = |gate: &Signal| gate.waiters_ring.iter().chain(&gate.to.to_ring).all(|named| named == ring);
+    items.extend(others.iter().filter(|gate| !awaited.contains(&gate.id) && is_here(gate)).map(|gate| Item {
+        task_id: None,
+        title: Title(excerpt(&gate.content).into()),
+        detail: format!("{} asks for approval", gate.from_identity),
+        since: gate.created_at,
+        age_seconds: now.seconds_since(gate.created_at),
+        command: format!("chorus approvals decide {} --decision approved", gate.id),
+        subject_id: Some(gate.id.to_string()),
+        commit: None,
+    }));
+    Ok(items)
+}
+
+/// The one that holds up most comes first.
+fn roots_of(walk: &Walk, now: Time) -> Vec<Item> {
+    let mut roots: Vec<_> = walk.roots().into_iter().map(|root| (walk.waiting_behind(&root), root)).collect();
+    // A question that holds up only its own task is among the questions already.
+    roots.retain(|(behind, root)| *behind > 1 || root.dependency.on.gate().is_none());
+    roots.sort_by_key(|(behind, root)| (std::cmp::Reverse(*behind), root.dependency.created_at));
+    let item = |(behind, root): &(usize, Root<'_>)| {
+        let ((state, command), task) = (root.advice(), root.blocker.unwrap_or(root.waiter));
+        Item::of(task, root.dependency.created_at, now, (format!("{state}; holds up {behind}"), command))
     };
-    let head = id.parts().and_then(|(_, number)| run.delivery(number)?.head());
-    // People paste these, so a worker's text goes in only when a shell would take it as one plain word.
-    let commit = head
-        .map(|Label(head)| if head.bytes().all(|byte| byte.is_ascii_alphanumeric()) { head } else { "HEAD_COMMIT" });
-    let (need, command) = if code == GapCode::Review {
-        (
-            "a review",
-            format!(
-                "review {id} --decision approved{}",
-                commit.map(|commit| format!(" --commit {commit}")).unwrap_or_default()
-            ),
-        )
-    } else if code == GapCode::Merge {
-        ("a merge", format!("update {id} --state merged"))
-    } else {
-        ("checks", format!("get {id}"))
-    };
-    (format!("{} waits for {need}", run.claimant), format!("chorus deliveries {command}"))
+    roots.iter().take(LISTED + 1).map(item).collect()
 }

@@ -42,20 +42,25 @@ impl Outcome for Asked {
 impl AskAboutTask {
     async fn address(&self, tx: &Tx<'_>, task: &Task) -> Result<Address> {
         let given = Address { to_identity: self.to_identity.clone(), to_role: self.to_role.clone(), to_ring: None };
-        if given != Address::default() {
-            return Ok(given);
-        }
-        if task.created_by != tx.caller.name {
-            return Ok(Address { to_identity: Some(task.created_by.clone()), ..given });
-        }
-        let operators = Address { to_role: Some(Name::first_role()), ..given };
-        let everyone: Vec<Identity> = tx.engine.store.query(&ranges::identities()).await?;
-        if everyone.iter().any(|other| other.name != tx.caller.name && operators.reaches(other)) {
-            return Ok(operators);
+        let to = match given == Address::default() {
+            true if task.created_by == tx.caller.name => Address { to_role: Some(Name::first_role()), ..given },
+            true => Address { to_identity: Some(task.created_by.clone()), ..given },
+            false => given,
+        };
+        let (field, asked, candidates) = if let Some(name) = &to.to_identity {
+            ("to_identity", name.clone(), vec![Identity::clone(&*tx.engine.identity(name).await?)])
+        } else {
+            let role = tx.engine.role(&to.to_role.clone().unwrap_or_else(Name::first_role)).await?;
+            ("to_role", role.name.clone(), tx.engine.store.query(&ranges::identities()).await?)
+        };
+        if candidates.iter().any(|other| other.name != tx.caller.name && other.is_working() && to.reaches(other)) {
+            return Ok(to);
         }
         Err(Error::invalid(
-            "to_identity",
-            "or `to_role` is needed: you created this task, no one else is an `operator`, and you can't answer yourself",
+            field,
+            format!(
+                "must reach someone else who can answer, and `{asked}` doesn't; give a `to_identity` or `to_role` that does"
+            ),
         ))
     }
 }

@@ -13,6 +13,7 @@ impl Command for ArchiveTask {
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
         let mut change = tx.open(&self.task_id).await?;
         change.archive()?;
+        tx.withdraw_hold_alert(&mut change).await?;
         Ok(MayUnblock(SavedTask::save(tx, change)))
     }
 }

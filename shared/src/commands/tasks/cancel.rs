@@ -18,6 +18,7 @@ impl Command for CancelTask {
         let mut change = tx.open(&self.task_id).await?;
         let attempt = change.task.run.as_ref().map(|run| run.attempt);
         change.cancel(self.reason.as_ref())?;
+        tx.withdraw_hold_alert(&mut change).await?;
         Ok(MayUnblock(TaskAndRun::save(tx, change, attempt)))
     }
 }

@@ -1,4 +1,4 @@
-use crate::commands::prelude::*;
+use crate::commands::{advice::hold_causes, prelude::*};
 
 /// Say why a task is not being picked up.
 #[derive(Deserialize, JsonSchema)]
@@ -32,7 +32,7 @@ impl Query for ExplainTask {
                 format!("`claim_next` passes it over until {time}; `chorus tasks retry {}` ends the wait", task.id);
             reasons.push(ObstacleCode::RetryDelay.because(message));
         }
-        if task.run.is_none() && !task.is_terminal() && (task.assignee.is_some() || !task.capabilities.is_empty()) {
+        if task.is_choosy() {
             reasons.extend(task.staffing_obstacles(&reader.engine.store.query(&ranges::identities()).await?));
         }
 

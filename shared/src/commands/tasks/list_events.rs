@@ -8,6 +8,8 @@ pub struct ListEvents {
     task_id: Option<TaskId>,
     /// The ring whose events to list, if no task is given.
     ring: Option<Name>,
+    /// False leaves heartbeats out.
+    heartbeats: Option<bool>,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -24,6 +26,7 @@ impl Query for ListEvents {
     type View = EventPage;
 
     async fn read(self, reader: &Reader<'_>) -> Result<EventPage> {
+        let has_heartbeats = self.heartbeats != Some(false);
         let source = match (&self.task_id, &self.ring) {
             (Some(id), ring) => {
                 let task = reader.task(id).await?.task;
@@ -32,10 +35,19 @@ impl Query for ListEvents {
                 }
                 Source::Table(ranges::task_events(id))
             }
-            (None, Some(ring)) => Source::Index(Index::Feed, ranges::ring_events(&reader.ring(ring).await?.name)),
+            (None, Some(ring)) => {
+                reader.ring(ring).await?;
+                let feeds = [ranges::ring_events(ring)]
+                    .into_iter()
+                    .chain(has_heartbeats.then(|| ranges::ring_heartbeats(ring)));
+                Source::Merged(feeds.map(|feed| (Index::Feed, feed)).collect())
+            }
             (None, None) => return Err(Error::invalid("task_id", "or `ring` is required")),
         };
-        let views = |row: &Row| Ok(row.decode::<EventBatch>()?.views());
+        let views = |row: &Row| {
+            let events = row.decode::<EventBatch>()?.views().into_iter();
+            Ok(events.filter(|event| has_heartbeats || event.kind != EventKind::RunHeartbeat))
+        };
         let (events, end) = self.paging.scan(&reader.engine.store, "events", source, views).await?;
         Ok(EventPage { events, end })
     }

@@ -12,7 +12,12 @@ impl Command for RetryTask {
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedTask> {
         let mut change = tx.open(&self.task_id).await?;
+        let edges = change.task.dependencies.len();
         change.retry(&tx.caller)?;
+        if change.task.dependencies.len() < edges {
+            tx.revise_graph(&mut change).await?;
+        }
+        tx.withdraw_hold_alert(&mut change).await?;
         Ok(SavedTask::save(tx, change))
     }
 }

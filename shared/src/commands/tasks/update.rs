@@ -30,8 +30,9 @@ impl Command for UpdateTask {
         let ring = tx.enter(&before.ring).await?;
         tx.check_assignee(&ring, &self.fields).await?;
         change.edit(&ring, self.title.as_ref(), &self.fields, &self.clear.clone().unwrap_or_default())?;
+        let caller = tx.caller.clone();
         if change.task.is_laxer_than(&before)
-            && tx.find_run(&change, |run| run.was_held_by(&tx.caller.name)).await?.is_some()
+            && tx.find_run(&change, |run| run.was_held_by(&caller.name)).await?.is_some()
         {
             let message = "you have held a run of this task, so someone else must weaken its `done_when` or `expects`";
             return Err(Code::Forbidden.because(message).into());

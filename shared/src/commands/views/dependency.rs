@@ -19,10 +19,7 @@ impl DependencyView {
             id: DependencyId::of(task, dependency.number),
             task_id: task.clone(),
             blocker_task_id: dependency.blocker().cloned(),
-            external: match &dependency.on {
-                Target::External(external) => Some(external.clone()),
-                Target::Task(_) => None,
-            },
+            external: dependency.on.external().cloned(),
             must_succeed: dependency.must_succeed,
             satisfied: dependency.satisfied,
             created_at: dependency.created_at,

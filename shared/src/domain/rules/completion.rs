@@ -5,11 +5,11 @@ use serde::Serialize;
 
 use super::{
     Change, DeliveryFields,
-    ending::{Aftermath, fixed_reason},
+    ending::{Aftermath, Ending, fixed_reason},
 };
 use crate::domain::{
     Code, Delivery, DeliveryId, DeliveryKind, DeliveryState, DoneWhen, EventKind, HoldReason, Prose, Result, Run,
-    RunState, Stage, Task,
+    RunState, Task,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -166,11 +166,15 @@ impl Change {
     /// Ends a submitted run whose fate is decided. Call it after anything that could decide it.
     pub fn settle_submission(&mut self) {
         let Some(run) = self.task.run.as_ref().filter(|run| run.is_submitted()) else { return };
-        let any_is = |state| run.deciding_deliveries().any(|delivery| delivery.state == state);
+        // An author's own word that it is merged freezes the state, but not the evidence.
+        let stands_at = |delivery: &Delivery, state| {
+            delivery.state == state || (!delivery.was_merged_by_another() && delivery.objection() == Some(state))
+        };
+        let any_is = |state| run.deciding_deliveries().any(|delivery| stands_at(delivery, state));
         let gaps = completion_gaps(&self.task, run);
         let rework = Aftermath::Requeue { delay_seconds: 0 };
         let (state, reason, aftermath) = if gaps.is_empty() {
-            (RunState::Completed, None, Aftermath::Finish(Stage::Done))
+            (RunState::Completed, None, Aftermath::Finish(Ending::Done))
         } else if any_is(DeliveryState::Dismissed) {
             (RunState::Superseded, fixed_reason("dismissed"), Aftermath::Hold(HoldReason::Rejected))
         } else if any_is(DeliveryState::ChangesRequested) {

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Change;
 use crate::domain::{
-    Check, Code, Delivery, DeliveryId, DeliveryKind, DeliveryState, DoneWhen, Error, EventKind, Label, Location, Prose,
-    PullRequest, Result, Review, ReviewDecision, Run, ensure_at_most, json_bytes, limits,
+    Check, CheckStatus, Code, Delivery, DeliveryId, DeliveryKind, DeliveryState, DoneWhen, Error, EventKind, Label,
+    Location, Prose, PullRequest, Result, Review, ReviewDecision, Run, ensure_at_most, json_bytes, limits,
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -66,12 +66,32 @@ impl DeliveryFields {
 }
 
 impl Delivery {
+    /// The check, with its commit spelt as the delivery spells it.
+    fn pinned(&self, check: &Check) -> Check {
+        let named = check.commit.as_ref().map(|given| self.commit_named(&given.0).unwrap_or(given));
+        Check { commit: named.or(self.head()).cloned(), ..check.clone() }
+    }
+
+    /// Notes who has failed what. Returns the name of a check that an author is trying to take back.
+    fn weigh_checks(&mut self, checks: &[Check], is_author: bool) -> Option<Label> {
+        for check in Vec::from_iter(checks.iter().map(|check| self.pinned(check))) {
+            let failure = Check { status: CheckStatus::Failed, ..check.clone() };
+            if !is_author {
+                self.outside_failures.retain(|known| *known != failure);
+                self.outside_failures.extend((check == failure).then_some(failure));
+            } else if check != failure && self.outside_failures.contains(&failure) {
+                return Some(check.name);
+            }
+        }
+        None
+    }
+
     fn merge_checks(&mut self, checks: &[Check]) -> Result<()> {
         let head = self.head().cloned();
         for check in checks {
-            let commit = check.commit.clone().or(head.clone());
-            self.checks.retain(|known| (&known.name, &known.commit) != (&check.name, &commit));
-            self.checks.push(Check { commit, ..check.clone() });
+            let check = self.pinned(check);
+            self.checks.retain(|known| (&known.name, &known.commit) != (&check.name, &check.commit));
+            self.checks.push(check);
         }
         // Results for other commits make room, but every name stays: it still has to pass at the head.
         while self.checks.len() > limits::CHECKS_PER_DELIVERY {
@@ -81,6 +101,7 @@ impl Delivery {
             };
             self.checks.remove(spare);
         }
+        self.outside_failures.retain(|failure| self.checks.contains(failure));
         ensure_at_most(self.checks.len(), limits::CHECKS_PER_DELIVERY, "checks a delivery")
     }
 
@@ -123,6 +144,7 @@ impl Change {
             commits: Vec::new(),
             artifact_refs: Vec::new(),
             checks: Vec::new(),
+            outside_failures: Vec::new(),
             reviews: Vec::new(),
             authors: BTreeSet::from_iter(run.opened_by.iter().chain([&run.claimant]).cloned()),
             merged_by: None,
@@ -160,6 +182,9 @@ impl Change {
             Some(DeliveryState::ChangesRequested) if !is_author => ReviewDecision::ChangesRequested,
             _ => return self.write_delivery(attempt, delivery, fields, same_pr, EventKind::DeliveryUpdated),
         };
+        if delivery.head().is_some() {
+            return Err(Error::invalid("state", "is a review, which must name its commit; use `deliveries.review`"));
+        }
         let other_fields = DeliveryFields { state: None, ..fields.clone() };
         self.write_delivery(attempt, delivery, &other_fields, same_pr, EventKind::DeliveryUpdated)?;
         self.review_delivery(attempt, number, &ReviewFields { decision, text: None, commit: None })
@@ -173,16 +198,19 @@ impl Change {
         if delivery.is_final() {
             return Err(final_refusal(&delivery));
         }
-        let revision = match (&review.commit, delivery.head()) {
-            (Some(Label(given)), _) if let Some(commit) = delivery.commit_named(given) => commit.0.clone(),
-            (None, None) => delivery.revision(),
-            (_, Some(Label(head))) => {
-                let problem =
-                    format!("must be the one of the delivery's commits that you reviewed; its head is {head}");
-                return Err(Error::invalid("commit", problem));
-            }
-            (Some(_), None) => return Err(Error::invalid("commit", "was given, but the delivery has no commits")),
-        };
+        let revision =
+            match (&review.commit, delivery.head()) {
+                (Some(Label(given)), head) if let Some(commit) = delivery.commit_named(given) => {
+                    if Some(commit) == head { delivery.revision() } else { commit.0.clone() }
+                }
+                (None, None) => delivery.revision(),
+                (_, Some(Label(head))) => {
+                    let problem =
+                        format!("must be the one of the delivery's commits that you reviewed; its head is {head}");
+                    return Err(Error::invalid("commit", problem));
+                }
+                (Some(_), None) => return Err(Error::invalid("commit", "was given, but the delivery has no commits")),
+            };
         let (reviewer, text) = (self.actor.clone(), self.texts.keep_prose(review.text.as_ref()));
         let (decision, commit) = (review.decision, review.commit.clone());
         delivery.reviews.push(Review { reviewer, decision, text, commit, revision, at: self.now });
@@ -207,9 +235,15 @@ impl Change {
         let from = (kind != EventKind::DeliveryCreated).then_some(delivery.state);
         let revision = delivery.revision();
         self.write_content(&mut delivery, fields, same_pr)?;
-        delivery.merge_checks(fields.checks.as_deref().unwrap_or_default())?;
+        let (checks, is_author) =
+            (fields.checks.as_deref().unwrap_or_default(), delivery.authors.contains(&self.actor));
+        if let Some(Label(name)) = delivery.weigh_checks(checks, is_author) {
+            return Err(
+                self.author_refusal(&format!("change the failure of `{name}` at that commit, which another recorded"))
+            );
+        }
+        delivery.merge_checks(checks)?;
 
-        let is_author = delivery.authors.contains(&self.actor);
         if is_author && delivery.required && fields.required_for_completion == Some(false) {
             return Err(self.author_refusal("unmark it as required"));
         }
@@ -224,6 +258,9 @@ impl Change {
             && matches!(fields.state, Some(DeliveryState::Approved | DeliveryState::Merged))
         {
             return Err(self.author_refusal(&format!("meet the task's `{gate}` gate")));
+        }
+        if is_author && fields.state == Some(DeliveryState::Approved) && !delivery.meets(DoneWhen::Approved) {
+            return Err(self.author_refusal("approve it"));
         }
         if fields.state == Some(DeliveryState::Merged) {
             if delivery.kind == DeliveryKind::Report {
@@ -261,6 +298,7 @@ impl Change {
             }
             if let (None, Some(earlier)) = (&delivery.pr, same_pr) {
                 let own_checks = std::mem::replace(&mut delivery.checks, earlier.checks.clone());
+                delivery.outside_failures.clone_from(&earlier.outside_failures);
                 delivery.merge_checks(&own_checks)?;
                 delivery.reviews.splice(..0, earlier.reviews.iter().cloned());
                 delivery.authors.extend(earlier.authors.iter().cloned());

@@ -75,6 +75,11 @@ impl Task {
     }
 }
 
+/// Nobody can merge a report, so approval is the nearest that it comes to a ring's `merged`.
+fn default_gate(ring: &Ring, expects: Option<DeliveryKind>) -> DoneWhen {
+    if expects == Some(DeliveryKind::Report) { ring.done_when.min(DoneWhen::Approved) } else { ring.done_when }
+}
+
 fn set<T: Clone>(slot: &mut Option<T>, given: &Option<T>) {
     if given.is_some() {
         slot.clone_from(given);
@@ -93,9 +98,7 @@ impl Change {
                 return Err(Error::invalid("state", "of a new task must be `ready`, `todo` or `triage`"));
             }
         };
-        // Nobody can merge a report, so approval is the nearest that it comes to a ring's `merged`.
-        let is_report = fields.expects == Some(DeliveryKind::Report);
-        task.done_when = if is_report { ring.done_when.min(DoneWhen::Approved) } else { ring.done_when };
+        task.done_when = default_gate(ring, fields.expects);
         let mut change = Self::open(task, actor.clone(), now);
         change.set_fields(fields)?;
         Ok(change)
@@ -113,7 +116,7 @@ impl Change {
             if !given[field.to_string()].is_null() {
                 return Err(Error::invalid("clear", format!("names `{field}`, which is also being set")));
             }
-            self.clear(*field, ring);
+            self.clear(*field, default_gate(ring, fields.expects.or(self.task.expects)));
         }
         if let Some(title) = title {
             self.task.title = title.clone();
@@ -178,7 +181,7 @@ impl Change {
         Ok(())
     }
 
-    fn clear(&mut self, field: Clearable, ring: &Ring) {
+    fn clear(&mut self, field: Clearable, default_gate: DoneWhen) {
         let task = &mut self.task;
         match field {
             Clearable::Body => task.body = None,
@@ -193,7 +196,7 @@ impl Change {
             Clearable::MaxFailures => task.max_failures = None,
             Clearable::MaxRuntimeSeconds => task.max_runtime_seconds = None,
             Clearable::Expects => task.expects = None,
-            Clearable::DoneWhen => task.done_when = ring.done_when,
+            Clearable::DoneWhen => task.done_when = default_gate,
             Clearable::TaskSpecRevision => task.task_spec_revision = None,
         }
     }

@@ -4,12 +4,38 @@
 
 use super::Change;
 use crate::domain::{
-    Code, EventKind, HoldReason, Identity, Prose, Result, RunState, Stage, Text, Time,
+    Code, Event, EventKind, HoldReason, Identity, Prose, Result, RunState, Text, Time,
     limits::{DELAYED_RELEASES, FIRST_BACKOFF_SECONDS, LONG_DELAY_SECONDS, LONGEST_BACKOFF_SECONDS, QUICK_RELEASES},
 };
 
+const RELEASED: &str = "released";
+
+pub(super) enum Ending {
+    Done,
+    Cancelled,
+    Archived,
+}
+
+impl Event {
+    /// How the run ended, if that is what this event says.
+    pub fn run_ending(&self) -> Option<RunState> {
+        let state = self.to.as_deref().filter(|_| self.kind == EventKind::RunTerminated)?;
+        serde_json::from_value(state.into()).ok()
+    }
+
+    pub fn is_failure(&self) -> bool {
+        use RunState::*;
+        self.run_ending().is_some_and(|state| match state {
+            TimedOut | Crashed | SpawnFailed | Reclaimed | GaveUp | ProtocolViolation => true,
+            Interrupted => self.reason.as_deref() != Some(RELEASED),
+            Completed | Cancelled | Superseded => false,
+            Queued | Claimed | Running | AwaitingReport | HeartbeatStale | Stalled => false,
+        })
+    }
+}
+
 pub(super) enum Aftermath {
-    Finish(Stage),
+    Finish(Ending),
     Fail {
         retry_at: Option<Time>,
     },
@@ -65,8 +91,8 @@ impl Change {
     ) -> Result<()> {
         use RunState::*;
         let aftermath = match state {
-            Completed => Aftermath::Finish(Stage::Done),
-            Cancelled => Aftermath::Finish(Stage::Cancelled),
+            Completed => Aftermath::Finish(Ending::Done),
+            Cancelled => Aftermath::Finish(Ending::Cancelled),
             TimedOut | Crashed | Interrupted | SpawnFailed => {
                 Aftermath::Fail { retry_at: Some(self.now.plus_millis(backoff_millis(self.task.failures, jitter))) }
             }
@@ -102,13 +128,13 @@ impl Change {
         // `termination_reason` is always `released`, so the worker's own words become its last note.
         self.add_note(release.reason)?;
         let aftermath = Aftermath::Requeue { delay_seconds: release.retry_after_seconds };
-        self.end_run(RunState::Interrupted, fixed_reason("released"), aftermath);
+        self.end_run(RunState::Interrupted, fixed_reason(RELEASED), aftermath);
         Ok(())
     }
 
     pub fn release_to_ask(&mut self, question: &Prose) -> Result<()> {
         self.add_note(Some(question))?;
-        self.end_run(RunState::Interrupted, fixed_reason("released"), Aftermath::AwaitAnswer);
+        self.end_run(RunState::Interrupted, fixed_reason(RELEASED), Aftermath::AwaitAnswer);
         Ok(())
     }
 
@@ -134,7 +160,7 @@ impl Change {
 
         let task = &mut self.task;
         match aftermath {
-            Aftermath::Finish(stage) => self.finish(stage).attempt = Some(attempt),
+            Aftermath::Finish(ending) => self.finish(ending).attempt = Some(attempt),
             Aftermath::Hold(reason) => self.hold(reason),
             Aftermath::AwaitAnswer => {}
             Aftermath::Fail { retry_at } => {

@@ -34,7 +34,7 @@ impl Signal {
 
 impl Dependency {
     fn is_rejected_gate(&self) -> bool {
-        matches!(&self.on, Target::External(external) if external.gate().is_some() && external.state.is_some() && !self.satisfied)
+        self.on.is_decided_gate() && !self.satisfied
     }
 }
 

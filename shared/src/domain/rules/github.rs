@@ -2,11 +2,9 @@
 
 use super::{Change, DeliveryFields};
 use crate::domain::{
-    Check, CommitChecks, Delivery, DeliveryState, DependencyId, EventKind, Label, Name, Prose, Pull, PullState, Result,
-    Review, Target,
+    Check, CommitChecks, Delivery, DeliveryState, DependencyId, EventKind, Label, Name, Prose, Pull, PullName,
+    PullState, Result, Review, Target, Task, delivery::is_short_for,
 };
-
-const OUTSIDER: &str = "github@";
 
 impl Delivery {
     /// The full hash that its head will be once it has followed `pull`.
@@ -42,12 +40,14 @@ impl Delivery {
         let plain: String =
             login.chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '-' }).take(50).collect();
         let author = plain.parse().ok().filter(|name| self.authors.contains(name));
-        author.or_else(|| format!("{OUTSIDER}{plain}").parse().ok()).unwrap_or_else(Name::system)
+        author.or_else(|| format!("{}{plain}", Name::GITHUB_PREFIX).parse().ok()).unwrap_or_else(Name::system)
     }
 }
 
-fn is_short_for(given: &str, sha: &str) -> bool {
-    given == sha || (given.len() >= 7 && sha.starts_with(given))
+impl Task {
+    pub fn awaited_pulls(&self) -> Vec<PullName> {
+        self.unsatisfied().filter_map(|edge| edge.on.external()?.pull()).collect()
+    }
 }
 
 impl Change {
@@ -85,8 +85,12 @@ impl Change {
         let checks: Vec<_> = checks.into_iter().filter(|check| !delivery.checks.contains(check)).collect();
 
         let texts = self.texts.0.len();
-        let mut reviews: Vec<_> =
-            before.reviews.iter().filter(|review| !review.reviewer.as_str().starts_with(OUTSIDER)).cloned().collect();
+        let mut reviews: Vec<_> = before
+            .reviews
+            .iter()
+            .filter(|review| !review.reviewer.as_str().starts_with(Name::GITHUB_PREFIX))
+            .cloned()
+            .collect();
         for (login, review) in &pull.reviews {
             let (reviewer, commit) = (delivery.name_for(login), delivery.label_for(&review.commit));
             let text = self.texts.keep_prose(review.text.clone().map(Prose).as_ref());

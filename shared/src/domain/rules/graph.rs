@@ -5,7 +5,7 @@
 
 use super::Change;
 use crate::domain::{
-    Code, Dependency, DependencyId, Edge, Error, EventKind, Identity, Label, Result, Target, Task, TaskId,
+    Code, Dependency, DependencyId, Edge, Error, EventKind, External, Identity, Label, Result, Target, Task, TaskId,
     limits::{BLOCKERS, DEPENDENTS, GITHUB_PULLS},
 };
 
@@ -58,10 +58,10 @@ impl Change {
         if self.task.dependencies.len() >= BLOCKERS {
             return Err(graph_limit(BLOCKERS, "blockers a task"));
         }
-        if matches!(&edge.on, Target::External(external) if external.gate().is_some() && external.state.is_some()) {
+        if edge.on.is_decided_gate() {
             return Err(set_only_by_decision());
         }
-        let is_pull = |on: &Target| matches!(on, Target::External(external) if external.pull().is_some());
+        let is_pull = |on: &Target| on.external().and_then(External::pull).is_some();
         if is_pull(&edge.on) && self.task.dependencies.iter().filter(|known| is_pull(&known.on)).count() >= GITHUB_PULLS
         {
             return Err(graph_limit(GITHUB_PULLS, "edges to GitHub pull requests a task"));
@@ -69,7 +69,7 @@ impl Change {
         self.task.dependencies_made += 1;
         let mut dependency = Dependency {
             number: self.task.dependencies_made,
-            satisfied: matches!(&edge.on, Target::External(external) if external.is_satisfied()),
+            satisfied: edge.on.external().is_some_and(External::is_satisfied),
             on: edge.on.clone(),
             must_succeed: edge.must_succeed,
             created_at: self.now,

@@ -2,7 +2,7 @@
 
 use super::{
     Change,
-    ending::{Aftermath, fixed_reason},
+    ending::{Aftermath, Ending, fixed_reason},
 };
 use crate::domain::{
     Code, Comment, CommentId, Error, Event, EventKind, Hold, HoldReason, Identity, Prose, Result, RunState, Stage, Text,
@@ -37,9 +37,9 @@ impl Change {
         let words = self.texts.keep_prose(reason);
         if self.task.run.is_some() {
             let reason = words.clone().or(fixed_reason("task_cancelled"));
-            self.end_run(RunState::Cancelled, reason, Aftermath::Finish(Stage::Cancelled));
+            self.end_run(RunState::Cancelled, reason, Aftermath::Finish(Ending::Cancelled));
         } else {
-            self.finish(Stage::Cancelled);
+            self.finish(Ending::Cancelled);
         }
         match (words, self.events.last_mut()) {
             (Some(Text::Inline(words)), Some(event)) => event.reason = Some(words),
@@ -55,23 +55,21 @@ impl Change {
         if self.task.stage == Stage::Archived {
             return Err(self.illegal("archive", "there is nothing more to do"));
         }
-        self.finish(Stage::Archived);
+        self.finish(Ending::Archived);
         Ok(())
     }
 
-    pub(super) fn finish(&mut self, stage: Stage) -> &mut Event {
+    pub(super) fn finish(&mut self, ending: Ending) -> &mut Event {
+        let (stage, kind) = match ending {
+            Ending::Done => (Stage::Done, EventKind::TaskCompleted),
+            Ending::Cancelled => (Stage::Cancelled, EventKind::TaskCancelled),
+            Ending::Archived => (Stage::Archived, EventKind::TaskArchived),
+        };
         self.task.stage = stage;
         self.task.hold = None;
         self.task.retry_at = None;
+        self.task.completed_at = (stage == Stage::Done).then_some(self.now).or(self.task.completed_at);
         self.orphan_task_checkouts();
-        let kind = if stage == Stage::Done {
-            self.task.completed_at = Some(self.now);
-            EventKind::TaskCompleted
-        } else if stage == Stage::Cancelled {
-            EventKind::TaskCancelled
-        } else {
-            EventKind::TaskArchived
-        };
         self.announce(kind)
     }
 

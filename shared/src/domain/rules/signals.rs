@@ -29,7 +29,7 @@ impl Signal {
         Ok(())
     }
 
-    pub fn require_recipient(&self, caller: &Identity, verb: &str) -> Result<()> {
+    fn require_recipient(&self, caller: &Identity, verb: &str) -> Result<()> {
         if caller.is_admin || self.to.reaches(caller) {
             return Ok(());
         }

@@ -6,18 +6,26 @@ use super::{Obstacle, ObstacleCode};
 use crate::domain::{Capability, Identity, Task, near_matches, suggestion};
 
 impl Task {
+    /// Whether it matters who is in the ring.
+    pub fn is_choosy(&self) -> bool {
+        self.run.is_none() && !self.is_terminal() && (self.assignee.is_some() || !self.capabilities.is_empty())
+    }
+
     pub fn staffing_obstacles(&self, identities: &[Identity]) -> Vec<Obstacle> {
         let may_claim = |identity: &&Identity| {
-            identity.can_enter(&self.ring) && self.assignee.as_ref().is_none_or(|assignee| *assignee == identity.name)
+            identity.is_working()
+                && identity.can_enter(&self.ring)
+                && self.assignee.as_ref().is_none_or(|assignee| *assignee == identity.name)
         };
         let members: Vec<_> = identities.iter().filter(may_claim).collect();
-        if members.iter().any(|member| self.capabilities.is_subset(&member.capabilities)) {
+        if !self.is_choosy() || members.iter().any(|member| self.capabilities.is_subset(&member.capabilities)) {
             return Vec::new();
         }
         let nobody = match &self.assignee {
             Some(assignee) if members.is_empty() => {
                 return vec![
-                    ObstacleCode::Assigned.because(format!("its assignee `{assignee}` has left ring `{}`", self.ring)),
+                    ObstacleCode::Assigned
+                        .because(format!("its assignee `{assignee}` has left ring `{}`, or has no key", self.ring)),
                 ];
             }
             Some(assignee) => format!("its assignee `{assignee}` doesn't have"),

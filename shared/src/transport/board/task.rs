@@ -19,7 +19,7 @@ pub async fn page(visit: &Visit<'_>, task: &Value) -> Result<Page> {
         visit.call("tasks.explain", id),
         visit.call("runs.list", newest(10)),
         visit.call("tasks.comments.list", newest(50)),
-        visit.call("events.list", newest(100)),
+        visit.call("events.list", json!({"task_id": task["id"], "reverse": true, "limit": 100, "heartbeats": false})),
         visit.call("tasks.graph.get", json!({"task_id": task["id"], "whole": true})),
     )
     .await?;
@@ -74,7 +74,7 @@ pub async fn page(visit: &Visit<'_>, task: &Value) -> Result<Page> {
                 }
                 h2 { "History" }
                 ol.history {
-                    @for event in each(&events["events"]).filter(|event| event["kind"] != "run.heartbeat") {
+                    @for event in each(&events["events"]) {
                         li { span { (text(&event["kind"]).replace('.', " ")) @if event["kind"] == "run.terminated" { ": " (words(&event["to_state"])) } } span.quiet { (text(&event["actor"])) " · " (time(&event["at"])) } }
                     }
                 }

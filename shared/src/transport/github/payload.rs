@@ -1,53 +1,17 @@
-//! `POST /integrations/github`: GitHub's webhook, whose signature stands in for a key.
+//! Reducing one of GitHub's payloads to what Chorus keeps.
 
-use hmac::{Hmac, KeyInit, Mac};
-use serde_json::{Value, json};
-use sha2::Sha256;
+use serde_json::Value;
 
-use super::Exchange;
 use crate::{
-    commands::require_within,
     domain::{
-        CheckResult, CheckStatus, Code, GithubSettings, PullName, PullReview, PullSnapshot, PullState, Result,
-        ReviewDecision, Time, limits,
+        CheckResult, CheckStatus, GithubSettings, PullName, PullReview, PullSnapshot, PullState, ReviewDecision, Time,
+        limits,
     },
     engine::GithubNews,
-    store::keys,
 };
 
 /// The nearest that a payload comes to saying who has write access.
 const TRUSTED: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
-
-pub(super) async fn answer(exchange: &Exchange<'_>) -> Result<Value> {
-    let (engine, request) = (&exchange.service.engine, exchange.request);
-    let off = || {
-        Code::RouteNotFound
-            .because("the GitHub integration is off; an admin turns it on with `integrations.github.configure`")
-    };
-    let settings = engine.store.get::<GithubSettings>(keys::github_settings()).await?.ok_or_else(off)?;
-    require_within(request.body().len(), limits::BULK_REQUEST_BYTES)?;
-    let header = |name| request.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    if !is_signed(request.body(), header("X-Hub-Signature-256"), &settings.secret) {
-        return Err(Code::AuthInvalidSignature.because("`X-Hub-Signature-256` doesn't match the body and the secret"));
-    }
-
-    // A form is GitHub's default content type.
-    let field = form_urlencoded::parse(request.body()).next().filter(|(name, _)| name == "payload");
-    let payload = serde_json::from_slice(field.as_ref().map_or(request.body(), |(_, json)| json.as_bytes()));
-    let payload =
-        payload.map_err(|error| Code::ValidationMalformedJson.because(format!("the payload is not JSON: {error}")))?;
-    let news = news_in(header("X-GitHub-Event"), &payload, &settings);
-    if let Some(news) = &news {
-        engine.hear_from_github(news).await?;
-    }
-    Ok(json!({"used": news.is_some()}))
-}
-
-fn is_signed(body: &[u8], header: &str, secret: &str) -> bool {
-    let signature = header.strip_prefix("sha256=").and_then(|digits| hex::decode(digits).ok());
-    let mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).ok();
-    signature.zip(mac).is_some_and(|(signature, mac)| mac.chain_update(body).verify_slice(&signature).is_ok())
-}
 
 fn text(value: &Value, most_bytes: usize) -> Option<String> {
     value.as_str().map(|text| text[..text.floor_char_boundary(most_bytes)].to_owned()).filter(|text| !text.is_empty())
@@ -66,7 +30,7 @@ fn number(pull: &Value) -> Option<u32> {
 }
 
 /// None for an event that Chorus has no use for.
-fn news_in(event: &str, payload: &Value, settings: &GithubSettings) -> Option<GithubNews> {
+pub fn news_in(event: &str, payload: &Value, settings: &GithubSettings) -> Option<GithubNews> {
     let (repo, pull, action) =
         (label(&payload["repository"]["full_name"])?, &payload["pull_request"], payload["action"].as_str());
     match (event, action) {

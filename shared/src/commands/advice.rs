@@ -1,0 +1,102 @@
+//! Telling a person what state something is in, and the command that moves it on.
+
+use std::collections::BTreeMap;
+
+use crate::commands::prelude::*;
+
+impl Root<'_> {
+    /// What state it is in, and the command that moves it on.
+    pub fn advice(&self) -> (String, String) {
+        let edge = format!("{} {}", self.waiter.id, DependencyId::of(&self.waiter.id, self.dependency.number));
+        if let Some(gate) = self.dependency.on.gate() {
+            return match self.waiter.hold {
+                Some(hold) => (format!("held as {}", hold.reason), format!("chorus tasks retry {}", self.waiter.id)),
+                None => ("waiting for an answer".into(), format!("chorus approvals decide {gate} --decision approved")),
+            };
+        }
+        let Some(blocker) = self.blocker else {
+            return (
+                format!("waiting for {}", self.dependency.on),
+                format!("chorus tasks dependencies update {edge} --state resolved"),
+            );
+        };
+        let id = &blocker.id;
+        match (blocker.stage, blocker.hold, &blocker.run) {
+            (_, Some(hold), _) => (format!("held as {}", hold.reason), format!("chorus tasks retry {id}")),
+            (_, _, Some(run)) if run.is_submitted() => {
+                ("waiting for checks or review".into(), format!("chorus tasks explain {id}"))
+            }
+            (_, _, Some(run)) => (
+                format!("being worked on by {}", run.claimant),
+                format!("chorus runs get {}", RunId::of(id, run.attempt)),
+            ),
+            (Stage::Triage | Stage::Todo, ..) => {
+                (format!("still in {}", blocker.state()), format!("chorus tasks update {id} --state ready"))
+            }
+            (Stage::Ready, ..) => ("ready and unclaimed".into(), format!("chorus tasks explain {id}")),
+            _ if self.dependency.is_satisfied_by(blocker) => {
+                ("finished a moment ago".into(), format!("chorus tasks get {}", self.waiter.id))
+            }
+            (Stage::Done | Stage::Cancelled | Stage::Archived, ..) => {
+                (format!("{}, but it had to succeed", blocker.state()), format!("chorus tasks reopen {id}"))
+            }
+        }
+    }
+}
+
+/// For each held task that a run brought to that, what that run ended with.
+pub async fn hold_causes(reader: &Reader<'_>, tasks: &[&Task]) -> Result<BTreeMap<TaskId, String>> {
+    let ended: Vec<EndedRun> = reader
+        .engine
+        .store
+        .get_many(tasks.iter().map(|task| keys::ended_run(&task.id, task.attempts)).collect())
+        .await?;
+    let caused = |ended: &&EndedRun| {
+        tasks.iter().any(|task| task.id == ended.task && task.hold.map(|hold| hold.since) == ended.run.ended_at)
+    };
+    reader
+        .render(|texts| {
+            let cause = |ended: &EndedRun| {
+                let why =
+                    texts.show(&ended.task, ended.run.termination_reason.as_ref().or(ended.run.summary.as_ref())?);
+                Some((ended.task.clone(), why[..why.floor_char_boundary(400)].replace('\n', " ")))
+            };
+            ended.iter().filter(caused).filter_map(cause).collect()
+        })
+        .await
+}
+
+pub fn run_advice(task: &Task, run: &Run, now: Time) -> (String, String) {
+    let left = run.expires_at.map_or(0, |expiry| expiry.seconds_since(now));
+    let detail = format!("{}, attempt {}, {}, lease ends in {left} s", run.claimant, run.attempt, run.state);
+    (detail, format!("chorus runs get {}", RunId::of(&task.id, run.attempt)))
+}
+
+pub fn submission_advice(task: &Task, run: &Run, reader: &Name) -> (String, String) {
+    let gaps = completion_gaps(task, run);
+    let gap = gaps.iter().find(|gap| gap.code != GapCode::Checks).or(gaps.first());
+    let Some((code, id)) = gap.and_then(|gap| Some((gap.code, gap.delivery_id.as_ref()?))) else {
+        return ("submitted".into(), format!("chorus tasks explain {}", task.id));
+    };
+    let head = id.parts().and_then(|(_, number)| run.delivery(number)?.head());
+    // People paste these, so a worker's text goes in only when a shell would take it as one plain word.
+    let commit = head
+        .map(|Label(head)| if head.bytes().all(|byte| byte.is_ascii_alphanumeric()) { head } else { "HEAD_COMMIT" });
+    let (need, command) = if code == GapCode::Review {
+        (
+            "a review",
+            format!(
+                "review {id} --decision approved{}",
+                commit.map(|commit| format!(" --commit {commit}")).unwrap_or_default()
+            ),
+        )
+    } else if code == GapCode::Merge {
+        ("a merge", format!("update {id} --state merged"))
+    } else {
+        ("checks", format!("get {id}"))
+    };
+    let is_author =
+        id.parts().and_then(|(_, number)| run.delivery(number)).is_some_and(|it| it.authors.contains(reader));
+    let by = if is_author && code != GapCode::Checks { " by someone other than you" } else { "" };
+    (format!("{} waits for {need}{by}", run.claimant), format!("chorus deliveries {command}"))
+}

@@ -1,0 +1,95 @@
+//! Walking the graph for people: what to draw, and what is at the root of a wait.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::commands::prelude::*;
+
+/// The most tasks that one walk reads.
+pub const WALKED_TASKS: usize = limits::CYCLE_CHECK_TASKS;
+
+/// Tasks that have been read, in order of creation.
+#[derive(Default)]
+pub struct Walk {
+    pub tasks: BTreeMap<TaskId, Task>,
+    pub is_cut_short: bool,
+}
+
+impl Walk {
+    pub fn from(tasks: impl IntoIterator<Item = Task>) -> Self {
+        Self { tasks: tasks.into_iter().map(|task| (task.id.clone(), task)).collect(), is_cut_short: false }
+    }
+
+    /// Reads whatever `next` leads to from `start`, and on from there, a level to a read.
+    pub async fn follow(
+        &mut self,
+        reader: &Reader<'_>,
+        start: Vec<TaskId>,
+        next: fn(&Task) -> Vec<TaskId>,
+    ) -> Result<()> {
+        let mut level = start;
+        while !level.is_empty() {
+            let reached = level.iter().filter_map(|id| self.tasks.get(id)).flat_map(next);
+            let unseen: BTreeSet<_> = reached.filter(|id| !self.tasks.contains_key(id)).collect();
+            let room = WALKED_TASKS.saturating_sub(self.tasks.len());
+            self.is_cut_short |= unseen.len() > room;
+            level = unseen.into_iter().take(room).collect();
+            let found = reader.tasks(level.iter().map(keys::task).collect()).await?;
+            self.tasks.extend(found.into_iter().map(|task| (task.id.clone(), task)));
+        }
+        Ok(())
+    }
+
+    /// Reads everything that the tasks so far are waiting for.
+    pub async fn follow_waits(&mut self, reader: &Reader<'_>) -> Result<()> {
+        let waited_for = |task: &Task| {
+            // An ended task that still blocks is a dead end; what it once waited for doesn't matter.
+            task.unsatisfied().filter(|_| !task.is_terminal()).filter_map(Dependency::blocker).cloned().collect()
+        };
+        self.follow(reader, self.tasks.keys().cloned().collect(), waited_for).await
+    }
+
+    /// What is being waited for and is not itself waiting for a task: nothing behind it moves until it does.
+    pub fn roots(&self) -> Vec<Root<'_>> {
+        let mut roots: BTreeMap<String, Root<'_>> = BTreeMap::new();
+        for waiter in self.tasks.values().filter(|task| !task.is_terminal()) {
+            for dependency in waiter.unsatisfied() {
+                let blocker = dependency.blocker().and_then(|id| self.tasks.get(id));
+                let is_only_passing_it_on = |task: &Task| {
+                    task.stage == Stage::Ready && task.hold.is_none() && task.state() == TaskState::Blocked
+                };
+                if blocker.is_some_and(is_only_passing_it_on) || (blocker.is_none() && dependency.blocker().is_some()) {
+                    continue;
+                }
+                // Each external edge is set on its own task, so each is a root of its own.
+                let name = blocker.map_or_else(
+                    || DependencyId::of(&waiter.id, dependency.number).to_string(),
+                    |task| task.id.to_string(),
+                );
+                roots.entry(name).or_insert(Root { waiter, dependency, blocker });
+            }
+        }
+        roots.into_values().collect()
+    }
+
+    /// How many of the tasks read wait on this root, directly or through others.
+    pub fn waiting_behind(&self, root: &Root<'_>) -> usize {
+        let first = root.blocker.unwrap_or(root.waiter);
+        let (mut seen, mut unvisited) = (BTreeSet::new(), vec![first]);
+        while let Some(task) = unvisited.pop() {
+            let waits = |dependent: &&Task| {
+                !dependent.is_terminal() && dependent.unsatisfied().any(|edge| edge.blocker() == Some(&task.id))
+            };
+            let dependents = task.dependents.iter().filter_map(|id| self.tasks.get(id)).filter(waits);
+            unvisited.extend(dependents.filter(|dependent| seen.insert(&dependent.id)));
+        }
+        seen.len() + usize::from(root.blocker.is_none())
+    }
+}
+
+pub struct Root<'a> {
+    /// The oldest task that waits on it directly.
+    pub waiter: &'a Task,
+    pub dependency: &'a Dependency,
+    /// None for something outside Chorus.
+    pub blocker: Option<&'a Task>,
+}
