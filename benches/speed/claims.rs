@@ -58,12 +58,22 @@ pub async fn waiting() {
     hand_overs("embedded", (WAITING, 2000, Duration::from_millis(10)), call).await;
     drop(server);
 
-    for (waiting, tasks, gap) in [(WAITING, 200, 100), (1, 40, 1000)] {
-        let fleet = Fleet::on_dynamodb().await;
+    // An emulator on the same two cores can't keep up with the polls of 500.
+    let folder = Home::new();
+    for (store, fleet, waiting, tasks, gap) in [
+        ("SQLite", Fleet::on(SqliteTable::open(folder.path()).unwrap()).await, WAITING, 200, 100),
+        ("DynamoDB", Fleet::on_dynamodb().await, 50, 100, 200),
+        ("DynamoDB", Fleet::on_dynamodb().await, 1, 30, 1500),
+    ] {
         fleet.table.set_latency(CALL);
         let instances = Vec::from_iter((0..=waiting).map(|_| fleet.instance()));
         let call = async |number: usize, command: &str, input| instances[number].write(command, input).await;
-        hand_overs("an instance each, DynamoDB", (waiting, tasks, Duration::from_millis(gap)), call).await;
+        hand_overs(&format!("polling {store} at 5 ms a call"), (waiting, tasks, Duration::from_millis(gap)), call)
+            .await;
+        crate::report(
+            "  Transactions tried for each of those claims",
+            format!("{:.1}", fleet.table.take_calls().commits as f64 / tasks as f64 - 1.0),
+        );
     }
 }
 

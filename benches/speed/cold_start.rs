@@ -66,8 +66,11 @@ async fn start(program: &Path, table: &str, event: &Value) -> (Duration, u64) {
 }
 
 pub async fn run() {
-    let build = "build --quiet --profile lambda --target host-tuple --package chorus-functions --bin command --example plain_handler";
-    assert!(Command::new(env!("CARGO")).args(build.split(' ')).status().unwrap().success());
+    // Apart, or the plain handler's features would find their way into the command's build.
+    for targets in ["--bin command", "--examples"] {
+        let build = format!("build --quiet --profile lambda --target host-tuple --package chorus-functions {targets}");
+        assert!(Command::new(env!("CARGO")).args(build.split(' ')).status().unwrap().success());
+    }
     // Named, because `cargo lambda` keeps folders where a build for no target would put the programs.
     let host = Command::new("rustc").args(["--print", "host-tuple"]).output().unwrap().stdout;
     let built =
@@ -81,11 +84,14 @@ pub async fn run() {
         "body": json!({"ring": "dev", "title": "t"}).to_string(),
     });
 
-    let programs =
-        [("`tasks.create`", built.join("command")), ("a plain GetItem handler", built.join("examples/plain_handler"))];
-    let mut starts = [Vec::new(), Vec::new()];
-    for turn in 0..80 {
-        starts[turn % 2].push(start(&programs[turn % 2].1, &dynamo.url, &event).await);
+    let programs = [
+        ("`tasks.create`", built.join("command")),
+        ("a plain GetItem handler", built.join("examples/plain_handler")),
+        ("a handler with no SDK", built.join("examples/bare_handler")),
+    ];
+    let mut starts = [const { Vec::new() }; 3];
+    for turn in 0..120 {
+        starts[turn % 3].push(start(&programs[turn % 3].1, &dynamo.url, &event).await);
     }
     for ((what, program), starts) in programs.iter().zip(starts) {
         let (mut times, megabytes): (Vec<_>, Vec<_>) = starts.into_iter().unzip();

@@ -1,10 +1,11 @@
 //! What the Lambda entry points share.
 
+pub mod aws;
 pub mod sqs;
 
 use std::{env, sync::Arc};
 
-use aws_config::SdkConfig;
+use aws_types::SdkConfig;
 use chorus_core::{
     engine::{Engine, Settings},
     logging,
@@ -19,7 +20,7 @@ pub fn setting(name: &str) -> Result<String, Error> {
 
 pub async fn start() -> Result<(Arc<Engine>, SdkConfig), Error> {
     logging::start(Level::INFO)?;
-    let aws = aws_config::load_from_env().await;
+    let aws = aws::from_environment()?;
     let table = DynamoTable::new(&aws, &setting("CHORUS_TABLE")?);
     Ok((Arc::new(Engine::new(Arc::new(table), Settings::from_environment()?)), aws))
 }

@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use aws_config::{SdkConfig, timeout::TimeoutConfig};
 use aws_lambda_events::sqs::{SqsBatchResponse, SqsEvent, SqsMessage};
-use aws_sdk_sqs::{Client, error::DisplayErrorContext, types::SendMessageBatchRequestEntry};
+use aws_sdk_sqs::{
+    Client, config::timeout::TimeoutConfig, error::DisplayErrorContext, types::SendMessageBatchRequestEntry,
+};
+use aws_types::SdkConfig;
 use chorus_core::{
     background::{Message, Queue, dispatch::dispatch, sender::Sender},
     domain::to_json,

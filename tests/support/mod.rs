@@ -9,8 +9,8 @@ mod tap;
 
 use std::sync::Arc;
 
-use aws_config::{BehaviorVersion, Region, SdkConfig, retry::RetryConfig};
-use aws_sdk_dynamodb::config::{Credentials, SharedCredentialsProvider};
+use aws_config::SdkConfig;
+use aws_sdk_dynamodb::config::Credentials;
 use chorus_core::{
     engine::{Clock, Engine, SystemClock},
     store::dynamo::DynamoTable,
@@ -82,11 +82,6 @@ pub async fn dynamo() -> Dynamo {
 
 /// Settings that come from neither the environment nor a profile, so they can't lead to AWS.
 pub fn aws_at(endpoint: &str) -> SdkConfig {
-    SdkConfig::builder()
-        .behavior_version(BehaviorVersion::latest())
-        .region(Region::new("us-east-1"))
-        .credentials_provider(SharedCredentialsProvider::new(Credentials::new("test", "test", None, None, "tests")))
-        .retry_config(RetryConfig::standard())
-        .endpoint_url(endpoint)
-        .build()
+    let credentials = Credentials::new("test", "test", None, None, "tests");
+    chorus_functions::aws::config("us-east-1".into(), credentials, Some(endpoint.into())).unwrap()
 }

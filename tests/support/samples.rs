@@ -7,6 +7,8 @@ use serde_json::{Value, json};
 /// A webhook that is created and never wanted, so nothing dials this.
 const NOWHERE: &str = "http://127.0.0.1:9/";
 
+const COMMIT: &str = "4f2a9c1";
+
 pub struct Stage {
     pub ring: String,
     /// Who will make the call. It and `other` are members of the ring who fill the role `agent`.
@@ -30,8 +32,8 @@ impl Stage {
     }
 
     async fn delivery_of(&self, holder: &Client) -> Value {
-        let report = json!({"run_id": self.run_of(holder).await["id"], "kind": "report", "summary": "found"});
-        call(holder, "deliveries.create", report).await["id"].take()
+        let patch = json!({"run_id": self.run_of(holder).await["id"], "kind": "patch", "commits": [COMMIT]});
+        call(holder, "deliveries.create", patch).await["id"].take()
     }
 
     async fn ended_task(&self, state: &str) -> Value {
@@ -108,7 +110,7 @@ impl Stage {
                 json!({"run_id": self.run_of(&self.caller).await["id"], "state": "completed", "summary": "done"})
             }
             "deliveries.create" => {
-                json!({"run_id": self.run_of(&self.caller).await["id"], "kind": "patch", "commits": ["c1"]})
+                json!({"run_id": self.run_of(&self.caller).await["id"], "kind": "patch", "commits": [COMMIT]})
             }
             "checkouts.create" => json!({"run_id": self.run_of(&self.caller).await["id"], "kind": "local"}),
             "runs.heartbeat" | "runs.create_key" | "runs.get" | "deliveries.list" => {
@@ -116,7 +118,9 @@ impl Stage {
             }
             "deliveries.get" => json!({"delivery_id": self.delivery_of(&self.caller).await}),
             "deliveries.update" => json!({"delivery_id": self.delivery_of(&self.caller).await, "summary": "more"}),
-            "deliveries.review" => json!({"delivery_id": self.delivery_of(&self.other).await, "decision": "approved"}),
+            "deliveries.review" => {
+                json!({"delivery_id": self.delivery_of(&self.other).await, "decision": "approved", "commit": COMMIT})
+            }
             "checkouts.get" | "checkouts.update" => {
                 let checkout = json!({"run_id": self.run_of(&self.caller).await["id"], "kind": "local"});
                 let (checkout, state) = (

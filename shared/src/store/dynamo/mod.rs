@@ -6,13 +6,14 @@ pub mod schema;
 use std::{collections::HashMap, time::Duration};
 
 use async_trait::async_trait;
-use aws_config::{SdkConfig, retry::RetryConfig, timeout::TimeoutConfig};
 use aws_sdk_dynamodb::{
     Client,
+    config::{retry::RetryConfig, timeout::TimeoutConfig},
     error::{BuildError, DisplayErrorContext, ProvideErrorMetadata},
     operation::{transact_get_items::TransactGetItemsError, transact_write_items::TransactWriteItemsError},
     types::{AttributeValue, CancellationReason, Get, KeysAndAttributes, TransactGetItem},
 };
+use aws_types::SdkConfig;
 
 use self::item::Item;
 use super::{Commit, Hint, Index, Key, Range, Row, ScanPage, Table, TableError, TableResult, Timing, Transaction};
