@@ -33,6 +33,7 @@ mod reviews;
 mod run_keys;
 mod signals;
 mod status;
+mod stored_formats;
 mod stream;
 mod table;
 mod tasks;
@@ -73,6 +74,7 @@ fn main() {
         run_keys::CASES,
         signals::CASES,
         status::CASES,
+        stored_formats::CASES,
         stream::CASES,
         table::CASES,
         tasks::CASES,

@@ -6,7 +6,7 @@ mod world;
 pub use actor::{Actor, Claim};
 pub use futures_util::future::{LocalBoxFuture, join, join_all};
 pub use serde_json::{Value, json};
-pub use world::{Target, World};
+pub use world::{Local, Target, World};
 
 #[path = "../../support/mod.rs"]
 pub mod support;

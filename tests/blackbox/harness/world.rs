@@ -4,6 +4,7 @@ use std::{env, sync::Arc, time::Duration};
 
 use chorus_core::{
     background::reaper::{Reaped, reap},
+    domain::Time,
     engine::{AddressGuard, Clock, Engine, ManualClock, Secret, Settings, SystemClock},
     random_token,
 };
@@ -53,20 +54,23 @@ pub struct Local {
     pub engine: Arc<Engine>,
     pub table: Arc<Tap>,
     pub clock: Arc<ManualClock>,
-    dynamo: Option<support::Dynamo>,
-    _folder: TempDir,
+    pub dynamo: Option<support::Dynamo>,
+    pub folder: TempDir,
 }
 
 impl Local {
     async fn start(target: Target) -> Self {
-        let folder = TempDir::new().unwrap();
-        let clock = Arc::new(ManualClock::starting_at(SystemClock.now()));
-        let dynamo = if target == Target::DynamoDb { Some(support::Dynamo::start(clock.clone()).await) } else { None };
+        Self::open(target == Target::DynamoDb, TempDir::new().unwrap(), SystemClock.now()).await
+    }
+
+    pub async fn open(is_dynamo: bool, folder: TempDir, now: Time) -> Self {
+        let clock = Arc::new(ManualClock::starting_at(now));
+        let dynamo = if is_dynamo { Some(support::Dynamo::start(clock.clone()).await) } else { None };
         let table = Arc::new(Tap::on(match &dynamo {
             Some(dynamo) => Arc::new(dynamo.table().await),
             None => Arc::new(chorus::sqlite::SqliteTable::open(folder.path()).unwrap()),
         }));
-        Self { engine: Self::engine(&table, &clock), table, clock, dynamo, _folder: folder }
+        Self { engine: Self::engine(&table, &clock), table, clock, dynamo, folder }
     }
 
     /// Returns the URL and the admin's key.
