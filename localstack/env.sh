@@ -38,6 +38,12 @@ install_tools() {
     cp "$wanted" "$folder/installed.txt"
 }
 
+build_zips() {
+    install_tools deploy
+    say "Building the zips"
+    cargo lambda build --locked --profile lambda --output-format zip --package chorus-functions >&2
+}
+
 emulator_is_up() {
     curl --silent --fail --max-time 5 --output /dev/null "$AWS_ENDPOINT_URL/_localstack/health"
 }

@@ -4,6 +4,7 @@
 mod client;
 mod demo;
 mod durability;
+mod manual;
 mod mcp;
 mod overload;
 mod plans;
