@@ -132,7 +132,7 @@ impl Client {
             _ => anyhow!("{} answered {status}, and not as Chorus does", self.url),
         };
         let is_lasting = ["INTERNAL", "STORE_UNUSABLE"].iter().any(|code| reply["error"]["code"] == *code);
-        let is_passing = (status.is_server_error() || status.as_u16() == 429) && !is_lasting;
+        let is_passing = (status.is_server_error() || [408, 429].contains(&status.as_u16())) && !is_lasting;
         Err(if is_passing { Failure::Unsure(error) } else { Failure::Final(error) })
     }
 
@@ -148,5 +148,7 @@ impl Client {
 
 /// Whether a failed call was anything but the server's considered refusal.
 pub fn may_pass(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<Refusal>().is_none_or(|refusal| refusal.0["code"] == "STORE_BUSY")
+    error
+        .downcast_ref::<Refusal>()
+        .is_none_or(|refusal| ["STORE_BUSY", "REQUEST_TIMEOUT"].iter().any(|code| refusal.0["code"] == *code))
 }

@@ -40,7 +40,7 @@ def post(path: str, **fields: object) -> Any:
             with urlopen(request, timeout=30) as response:
                 return json.load(response)["data"]
         except HTTPError as response:
-            if response.code < 500:
+            if response.code < 500 and response.code not in (408, 429):
                 error = json.load(response)["error"]
                 raise RefusedError(error["code"], error["message"]) from None
             print(f"{path}: {response}", file=sys.stderr)

@@ -37,7 +37,7 @@ async function post<Data>(path: string, fields: object = {}): Promise<Data> {
     try {
       const response = await fetch(url + path, { method: "POST", headers, body, signal: AbortSignal.timeout(30_000) });
       const reply = await response.text();
-      if (response.status >= 500) throw new Error(`HTTP ${response.status}`);
+      if (response.status >= 500 || [408, 429].includes(response.status)) throw new Error(`HTTP ${response.status}`);
       const { data, error } = JSON.parse(reply);
       if (!response.ok) throw new RefusedError(error.code, error.message);
       return data;

@@ -37,6 +37,9 @@ async fn a_pull_request_keeps_its_failures_however_it_is_spelt(World { ann, bob,
         assert_like!(again, {"state": "checks_failed"});
         ann.refused("FORBIDDEN", "deliveries.update", ci(&again["id"], "passed", "c1")).await;
     }
+    let passed = json!({"kind": "pr", "commits": ["c1"], "checks": [{"name": "ci", "status": "passed"}]});
+    let named_later = json!({"delivery_id": ann.deliver(&second, passed).await, "pr": {"url": url}});
+    assert_like!(ann.ok("deliveries.update", named_later).await, {"state": "checks_failed"});
     ann.refused("VALIDATION_ERROR", "deliveries.create", second.by_run(json!({"kind": "pr", "pr": {"number": 7}})))
         .await;
 }

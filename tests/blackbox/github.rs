@@ -10,6 +10,7 @@ cases! {
         red_checks_and_trusted_reviews_send_the_work_back,
         a_push_voids_what_was_said_of_the_old_head,
         a_closed_pull_request_holds_its_task,
+        an_author_cannot_take_back_a_red_check_by_recording_it_first,
     ],
 }
 
@@ -204,4 +205,13 @@ async fn a_closed_pull_request_holds_its_task(world: &World) {
     assert_like!(repo.delivery(&delivery).await, {"state": "pr_opened"});
     repo.send([pull("closed", 1, 6)]).await;
     assert_like!(world.ann.task(&claim.task).await, {"hold": {"reason": "rejected"}});
+}
+
+async fn an_author_cannot_take_back_a_red_check_by_recording_it_first(world: &World) {
+    let (ann, repo) = (&world.ann, Repo::new(world).await);
+    let ci = |status| json!([{"name": "ci", "status": status}]);
+    let pr = json!({"kind": "pr", "pr": {"repo": repo.name, "number": 7}, "commits": [sha(1)], "checks": ci("failed")});
+    let delivery = ann.deliver(&ann.start(json!({})).await, pr).await;
+    repo.send([pull("opened", 1, 1), check(1, Some("failure"), 1)]).await;
+    ann.refused("FORBIDDEN", "deliveries.update", json!({"delivery_id": delivery, "checks": ci("passed")})).await;
 }

@@ -19,7 +19,10 @@ async fn no_acknowledged_write_is_lost_to_a_kill_or_a_stop() {
         let client = home.client(&server);
         let call = async |command: &'static str, mut input: Value| {
             input["transition_id"] = chorus_core::random_token().into();
-            let reply = client.call(command, input.clone()).await.unwrap();
+            let Ok(reply) = client.call(command, input.clone()).await else {
+                assert!(acknowledged.borrow().len() >= round * 230, "{command} failed before the server was stopped");
+                return std::future::pending().await;
+            };
             if reply.get("task") != Some(&Value::Null) {
                 acknowledged.borrow_mut().push((command, input, reply.clone()));
             }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use futures_util::future::{join, join_all};
+use futures_util::future::join_all;
 use serde_json::json;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -56,10 +56,23 @@ async fn deep_wide_and_many_large_requests_leave_memory_bounded_and_small_ones_s
     }
     assert_has(&post("/plans", &json!({"tasks": nests}).to_string().into()).await, "`tasks`");
 
-    let (large, client) = (" ".repeat(4 << 20).into(), home.client(&server));
-    let small = client.call("tasks.create", json!({"ring": "dev", "title": "t"}));
-    let (replies, small) = join(join_all((0..100).map(|_| post("/plans", &large))), small).await;
-    assert!(small.is_ok() && replies.iter().all(|reply| reply.contains("is required") || reply.contains("STORE_BUSY")));
+    let large = " ".repeat(4 << 20).into();
+    let replies = join_all((0..100).map(|_| post("/plans", &large))).await;
+    assert!(replies.iter().all(|reply| reply.contains("is required") || reply.contains("STORE_BUSY")));
+
+    // Bodies that stall just short of their end fill the room to its last few kilobytes.
+    let mut hogs = Vec::new();
+    while post("/plans", &large.slice(..20_000)).await.contains("is required") {
+        assert!(hogs.len() < 400, "the room never filled");
+        let bytes = [4 << 20, 100_000, 18_000][usize::from(hogs.len() >= 7) + usize::from(hogs.len() >= 60)];
+        let mut hog = TcpStream::connect(server.url.trim_start_matches("http://")).await.unwrap();
+        hog.write_all(&[head(bytes + 1).as_bytes(), &large[..bytes]].concat()).await.unwrap();
+        hogs.push(hog);
+    }
+    assert_has(
+        &post("/tasks", &json!({"ring": "dev", "title": "small"}).to_string().into()).await,
+        r#""state":"ready""#,
+    );
     if cfg!(target_os = "linux") {
         assert!(server.peak_megabytes() < 250, "it took {} MB", server.peak_megabytes());
     }

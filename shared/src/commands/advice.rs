@@ -49,7 +49,13 @@ pub async fn hold_causes(reader: &Reader<'_>, tasks: &[&Task]) -> Result<BTreeMa
     let ended: Vec<EndedRun> = reader
         .engine
         .store
-        .get_many(tasks.iter().map(|task| keys::ended_run(&task.id, task.attempts)).collect())
+        .get_many(
+            tasks
+                .iter()
+                .filter(|task| task.attempts > 0)
+                .map(|task| keys::ended_run(&task.id, task.attempts))
+                .collect(),
+        )
         .await?;
     let caused = |ended: &&EndedRun| {
         tasks.iter().any(|task| task.id == ended.task && task.hold.map(|hold| hold.since) == ended.run.ended_at)

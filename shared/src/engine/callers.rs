@@ -72,7 +72,7 @@ impl Engine {
 
     /// The run's claimant, less its admin rights and its other rings. The run is read afresh, so the key dies with it.
     async fn worker_with(&self, id: KeyId) -> Result<Caller> {
-        let key = self.store.get::<RunKey>(keys::run_key(&id)).await?.ok_or_else(|| refusal("is not known here"))?;
+        let key = self.store.find::<RunKey>(keys::run_key(&id)).await?.ok_or_else(|| refusal("is not known here"))?;
         let ended = || {
             Code::AuthInvalidKey.because(format!("this key was for {}, which has ended; stop working on it", key.run))
         };

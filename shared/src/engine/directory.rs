@@ -45,7 +45,7 @@ impl Engine {
             }
             entries.generation
         };
-        let record = self.store.find_many::<R>(vec![key.clone()]).await?.pop().map(Arc::new);
+        let record = self.store.find::<R>(key.clone()).await?.map(Arc::new);
         let mut entries = self.directory.0.lock();
         if let Some(record) = record.clone().filter(|_| entries.generation == generation) {
             entries.records.insert(key, (asked, record));

@@ -172,7 +172,7 @@ impl Attempt for GithubNews {
 impl Engine {
     /// None while the integration is off.
     pub async fn github_settings(&self) -> Result<Option<GithubSettings>> {
-        self.store.get(keys::github_settings()).await
+        self.store.find(keys::github_settings()).await
     }
 
     pub async fn hear_from_github(&self, news: &GithubNews) -> Result<()> {

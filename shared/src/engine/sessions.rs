@@ -70,7 +70,7 @@ impl Engine {
     }
 
     pub async fn caller_in_session(&self, secret: &str) -> Result<Caller> {
-        let session = self.store.get::<Session>(keys::session(&digest(secret))).await?;
+        let session = self.store.find::<Session>(keys::session(&digest(secret))).await?;
         self.holder_of(
             session.filter(|session| !session.is_link && self.now() < session.until).ok_or_else(expired)?.key,
         )

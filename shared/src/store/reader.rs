@@ -70,6 +70,10 @@ impl Store {
         in_order(&keys, &self.rows(keys.clone()).await?)
     }
 
+    pub async fn find<R: DeserializeOwned>(&self, key: Key) -> Result<Option<R>> {
+        Ok(self.find_many(vec![key]).await?.pop())
+    }
+
     /// The rows once no commit to them is half shown.
     pub async fn settled(&self, keys: &[Key]) -> Result<Vec<Row>> {
         for doublings in 0..SNAPSHOT_TRIES {

@@ -298,8 +298,10 @@ impl Change {
             }
             if let (None, Some(earlier)) = (&delivery.pr, same_pr) {
                 let own_checks = std::mem::replace(&mut delivery.checks, earlier.checks.clone());
-                delivery.outside_failures.clone_from(&earlier.outside_failures);
-                delivery.merge_checks(&own_checks)?;
+                // Last, so that they outrank what was recorded before the pull request was named.
+                let checks = [own_checks, earlier.outside_failures.clone()].concat();
+                delivery.outside_failures.extend(earlier.outside_failures.iter().cloned());
+                delivery.merge_checks(&checks)?;
                 delivery.reviews.splice(..0, earlier.reviews.iter().cloned());
                 delivery.authors.extend(earlier.authors.iter().cloned());
                 if delivery.commits.is_empty() {

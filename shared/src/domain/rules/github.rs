@@ -2,8 +2,8 @@
 
 use super::{Change, DeliveryFields};
 use crate::domain::{
-    Check, CommitChecks, Delivery, DeliveryState, DependencyId, EventKind, Label, Name, Prose, Pull, PullName,
-    PullState, Result, Review, Target, Task, delivery::is_short_for,
+    Check, CheckStatus, CommitChecks, Delivery, DeliveryState, DependencyId, EventKind, Label, Name, Prose, Pull,
+    PullName, PullState, Result, Review, Target, Task, delivery::is_short_for,
 };
 
 impl Delivery {
@@ -82,7 +82,10 @@ impl Change {
             .flat_map(|known| &known.checks)
             .map(|(name, result)| Check { name: Label(name.clone()), status: result.status, commit: head.clone() })
             .collect();
-        let checks: Vec<_> = checks.into_iter().filter(|check| !delivery.checks.contains(check)).collect();
+        let known = |check: &Check| {
+            if check.status == CheckStatus::Failed { &delivery.outside_failures } else { &delivery.checks }
+        };
+        let checks: Vec<_> = checks.into_iter().filter(|check| !known(check).contains(check)).collect();
 
         let texts = self.texts.0.len();
         let mut reviews: Vec<_> = before
