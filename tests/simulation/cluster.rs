@@ -165,7 +165,9 @@ impl Client {
             Ok(reply) => Some(serde_json::from_str(reply.get()).unwrap()),
             Err(error) if error.code == Code::StoreBusy => return None,
             Err(error) => {
-                assert!([404, 409, 422].contains(&error.code.status()), "{request} gave {error}");
+                // A worker names only runs that it has been given.
+                let is_fair = [404, 409, 422].contains(&error.code.status()) && error.code != Code::RunNotFound;
+                assert!(is_fair, "{request} gave {error}");
                 dice.meet(&error.code.to_string());
                 dice.note(format_args!("{request} is refused: {error}"));
                 None

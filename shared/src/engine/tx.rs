@@ -1,7 +1,7 @@
 //! One try at a transaction. It remembers what was read, and its commit asserts all of it again.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     time::Duration,
 };
 
@@ -246,12 +246,7 @@ impl<'a> Tx<'a> {
             }
             return Ok(false);
         }
-        let mut keys: Vec<_> = self.reads.keys().filter(|key| Some(*key) != self.receipt_key).cloned().collect();
-        if keys.len() == 1 {
-            keys.clear();
-        }
-        keys.sort();
-        keys.extend(self.receipt_key.cloned());
+        let keys = Vec::from_iter(BTreeSet::from_iter(self.reads.keys().chain(self.receipt_key).cloned()));
         // Versions never repeat, so rows that are unchanged at each of these instants were unchanged between them.
         for keys in keys.chunks(limits::ROWS_PER_SNAPSHOT) {
             let Some(rows) = self.engine.store.table().snapshot(keys).await? else { return Ok(false) };
