@@ -1,6 +1,6 @@
 //! Walking the graph for people: what to draw, and what is at the root of a wait.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::commands::prelude::*;
 
@@ -71,18 +71,27 @@ impl Walk {
         roots.into_values().collect()
     }
 
-    /// How many of the tasks read wait on this root, directly or through others.
-    pub fn waiting_behind(&self, root: &Root<'_>) -> usize {
-        let first = root.blocker.unwrap_or(root.waiter);
-        let (mut seen, mut unvisited) = (BTreeSet::new(), vec![first]);
-        while let Some(task) = unvisited.pop() {
-            let waits = |dependent: &&Task| {
-                !dependent.is_terminal() && dependent.unsatisfied().any(|edge| edge.blocker() == Some(&task.id))
-            };
-            let dependents = task.dependents.iter().filter_map(|id| self.tasks.get(id)).filter(waits);
-            unvisited.extend(dependents.filter(|dependent| seen.insert(&dependent.id)));
+    /// Each root, after how many of the tasks read wait on it, directly or through others.
+    pub fn weighed_roots(&self) -> Vec<(usize, Root<'_>)> {
+        // By number, since each root takes a walk of its own and ids are slow to look up.
+        let numbers: HashMap<_, _> = self.tasks.keys().zip(0..).collect();
+        let mut waiters = vec![Vec::new(); numbers.len()];
+        for (number, task) in self.tasks.values().enumerate().filter(|(_, task)| !task.is_terminal()) {
+            let blockers = task.unsatisfied().filter_map(|edge| numbers.get(edge.blocker()?));
+            blockers.for_each(|blocker: &usize| waiters[*blocker].push(number));
         }
-        seen.len() + usize::from(root.blocker.is_none())
+        let weigh = |root: &Root<'_>| {
+            let (mut is_seen, mut count) = (vec![false; numbers.len()], usize::from(root.blocker.is_none()));
+            let mut unvisited = vec![numbers[&root.blocker.unwrap_or(root.waiter).id]];
+            while let Some(task) = unvisited.pop() {
+                for waiter in waiters[task].iter().filter(|waiter| !std::mem::replace(&mut is_seen[**waiter], true)) {
+                    count += 1;
+                    unvisited.push(*waiter);
+                }
+            }
+            count
+        };
+        self.roots().into_iter().map(|root| (weigh(&root), root)).collect()
     }
 }
 

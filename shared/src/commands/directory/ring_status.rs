@@ -201,7 +201,7 @@ async fn questions(reader: &Reader<'_>, walk: &Walk, ring: &Name) -> Result<Vec<
 
 /// The one that holds up most comes first.
 fn roots_of(walk: &Walk, now: Time) -> Vec<Item> {
-    let mut roots: Vec<_> = walk.roots().into_iter().map(|root| (walk.waiting_behind(&root), root)).collect();
+    let mut roots = walk.weighed_roots();
     // A question that holds up only its own task is among the questions already.
     roots.retain(|(behind, root)| *behind > 1 || root.dependency.on.gate().is_none());
     roots.sort_by_key(|(behind, root)| (std::cmp::Reverse(*behind), root.dependency.created_at));
