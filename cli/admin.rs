@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
-use chorus_core::{
+use chorus_shared::{
     engine::{Engine, Secret, Settings},
     logging,
     store::dynamo::DynamoTable,

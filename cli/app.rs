@@ -3,7 +3,7 @@
 use std::{env, ffi::OsString};
 
 use anyhow::{Result, bail};
-use chorus_core::commands::{self, CATALOG, Entry};
+use chorus_shared::commands::{self, CATALOG, Entry};
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand};
 use clap_complete::Shell;
 use tokio::runtime::Builder;

@@ -4,7 +4,7 @@ use std::{fmt, net::IpAddr, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail};
 use backon::{ExponentialBuilder, Retryable};
-use chorus_core::{
+use chorus_shared::{
     commands::{self, TRANSITION_ID, require_within},
     domain, random_token,
     transport::rest,

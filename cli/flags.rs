@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use anyhow::{Context, Result, anyhow};
-use chorus_core::{
+use chorus_shared::{
     commands::{Field, Shape},
     domain::{Time, limits},
     engine::{Clock, SystemClock},

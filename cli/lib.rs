@@ -29,7 +29,7 @@ pub fn run() -> ExitCode {
     if error.downcast_ref::<render::OutputError>().is_some_and(|error| error.0.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    let local = error.downcast_ref::<chorus_core::domain::Error>().cloned().map(client::Refusal::from);
+    let local = error.downcast_ref::<chorus_shared::domain::Error>().cloned().map(client::Refusal::from);
     match error.downcast_ref::<client::Refusal>().or(local.as_ref()).filter(|_| matches.get_flag(app::JSON)) {
         Some(refusal) => eprintln!("{}", render::json(&serde_json::json!({"error": refusal.0}))),
         None => eprintln!("error: {}", render::block(&format!("{error:#}"))),

@@ -6,7 +6,7 @@
 use std::fmt;
 
 use anyhow::{Context, Result, anyhow, bail};
-use chorus_core::{commands::Shape, domain::limits};
+use chorus_shared::{commands::Shape, domain::limits};
 use serde::{
     Deserialize, Deserializer,
     de::{DeserializeSeed, MapAccess, SeqAccess, Visitor},
@@ -131,7 +131,7 @@ mod tests {
     use serde_json::{Value, json};
 
     fn parse(text: &str) -> anyhow::Result<Value> {
-        super::parse(text, chorus_core::commands::find("plans.apply").unwrap().shape()).map(Value::from)
+        super::parse(text, chorus_shared::commands::find("plans.apply").unwrap().shape()).map(Value::from)
     }
 
     #[test]

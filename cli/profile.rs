@@ -3,7 +3,7 @@
 use std::{env, fs, io::ErrorKind, path::PathBuf};
 
 use anyhow::{Context, Result, bail};
-use chorus_core::domain::to_json;
+use chorus_shared::domain::to_json;
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use chorus_core::{commands, domain::limits};
+use chorus_shared::{commands, domain::limits};
 use clap::{ArgMatches, Command};
 use serde_json::{Value, json};
 

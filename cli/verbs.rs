@@ -1,7 +1,7 @@
 //! A catalog command as a verb: its arguments, its call, and the printing of its result.
 
 use anyhow::Result;
-use chorus_core::commands::{Entry, Field, TRANSITION_ID};
+use chorus_shared::commands::{Entry, Field, TRANSITION_ID};
 use clap::{Arg, ArgMatches, Command, builder::NonEmptyStringValueParser};
 use serde_json::Map;
 

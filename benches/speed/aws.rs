@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use chorus_core::store::{Index, Key, Write};
+use chorus_shared::store::{Index, Key, Write};
 use serde_json::json;
 
 use crate::{fleet::Fleet, support::Tap};

@@ -6,7 +6,7 @@ use std::{
 };
 
 use chorus::client::Client;
-use chorus_core::{
+use chorus_shared::{
     commands::{CATALOG, Entry},
     random_token,
     transport::mcp::tool_name,

@@ -1,7 +1,7 @@
 //! The cycle rate of a store that is full of other things.
 
 use chorus::sqlite::SqliteTable;
-use chorus_core::{
+use chorus_shared::{
     domain::Time,
     engine::{Clock, SystemClock, position_at},
     random_token,

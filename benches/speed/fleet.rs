@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use chorus::client::Client;
-use chorus_core::{
+use chorus_shared::{
     commands,
     engine::{Engine, Secret, Settings},
     random_token,

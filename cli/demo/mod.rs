@@ -6,7 +6,7 @@ mod workers;
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
-use chorus_core::{
+use chorus_shared::{
     commands,
     engine::{Engine, Secret, Settings},
 };

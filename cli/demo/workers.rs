@@ -46,7 +46,7 @@ pub async fn build(client: &Client, ids: &Value) -> Result<()> {
         if task["expects"] == "pr" {
             let pr =
                 json!({"repo": task["base_repo"], "number": task["title"].to_string().len(), "branch": "passkeys"});
-            let commit = &chorus_core::random_token()[..7];
+            let commit = &chorus_shared::random_token()[..7];
             client.call("deliveries.create", json!({"run_id": run_id, "kind": "pr", "pr": pr, "commits": [commit], "checks": [{"name": "ci", "status": "passed"}]})).await?;
         }
         client.call("runs.submit", json!({"run_id": run_id, "summary": "Done as described"})).await?;

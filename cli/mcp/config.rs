@@ -1,7 +1,7 @@
 //! What to put in each coding agent's settings. No key goes in them: `chorus mcp` finds its own.
 
 use anyhow::Result;
-use chorus_core::transport::mcp::ToolSet;
+use chorus_shared::transport::mcp::ToolSet;
 use clap::ValueEnum;
 use serde_json::json;
 

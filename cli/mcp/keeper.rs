@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use chorus_core::{
+use chorus_shared::{
     commands::Entry,
     transport::mcp::{Backend, ToolError},
 };

@@ -6,7 +6,7 @@ mod keeper;
 use std::sync::Arc;
 
 use anyhow::Result;
-use chorus_core::transport::mcp::{McpServer, ToolSet};
+use chorus_shared::transport::mcp::{McpServer, ToolSet};
 use rmcp::ServiceExt;
 
 use crate::{client::Client, render};

@@ -13,7 +13,7 @@ use std::{
 };
 
 use anyhow::Result;
-use chorus_core::commands::Entry;
+use chorus_shared::commands::Entry;
 pub use drawing::Format;
 use serde_json::{Map, Value};
 pub use summary::signal_line;

@@ -3,7 +3,7 @@
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use anyhow::Result;
-use chorus_core::{
+use chorus_shared::{
     background::{
         reaper::reap,
         relay::relay,

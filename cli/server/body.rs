@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use chorus_core::{
+use chorus_shared::{
     commands::require_within,
     domain::{Code, Result, limits::BULK_REQUEST_BYTES},
 };

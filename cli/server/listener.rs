@@ -4,7 +4,7 @@ use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use bytes::Bytes;
-use chorus_core::{
+use chorus_shared::{
     engine::Engine,
     transport::{Body, Service},
 };

@@ -9,7 +9,7 @@ mod setup;
 use std::{net::SocketAddr, path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use chorus_core::{
+use chorus_shared::{
     engine::{Engine, Settings},
     logging,
 };

@@ -7,7 +7,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use chorus_core::{
+use chorus_shared::{
     background::{Message, Queue, dispatch::dispatch, sender::Sender},
     domain::{WebhookDeliveryId, WebhookId},
     engine::Engine,

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use anyhow::Result;
-use chorus_core::engine::{Engine, Secret};
+use chorus_shared::engine::{Engine, Secret};
 
 use crate::{files, profile::Profile};
 

@@ -16,7 +16,7 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
-use chorus_core::{
+use chorus_shared::{
     domain::Time,
     store::{Commit, Hint, Index, Key, Range, Row, ScanPage, Table, TableError, TableResult, Timing, Transaction},
 };

@@ -1,6 +1,6 @@
 //! The queries. Each is one walk of one index.
 
-use chorus_core::{
+use chorus_shared::{
     domain::Time,
     store::{Hint, Index, Key, Placement, Range, Row, ScanPage},
 };

@@ -6,7 +6,7 @@ use std::{
     thread::{self, JoinHandle},
 };
 
-use chorus_core::{
+use chorus_shared::{
     domain::Time,
     store::{Action, Commit, Expect, Index, TableError, TableResult, Transaction, Version, Write},
 };

@@ -1,7 +1,7 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use chorus_core::{
+use chorus_shared::{
     domain::to_json,
     store::dump::{Line, Trailer},
 };

@@ -4,7 +4,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use chorus_core::{
+use chorus_shared::{
     domain::limits::{REQUEST_BYTES, ROW_BYTES},
     store::dump::{Header, Line, Trailer},
 };

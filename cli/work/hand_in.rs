@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use chorus_core::domain::limits::COMMITS_PER_DELIVERY;
+use chorus_shared::domain::limits::COMMITS_PER_DELIVERY;
 use serde_json::{Value, json};
 use tokio::process::Command;
 

@@ -3,7 +3,7 @@
 use std::{cell::Cell, time::Duration};
 
 use anyhow::{Result, anyhow};
-use chorus_core::random_token;
+use chorus_shared::random_token;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -34,7 +34,7 @@ impl<'a> Lease<'a> {
 
     /// Tries under one `transition_id` until the server answers or the lease has run out.
     pub async fn call(&self, command: &str, mut input: Value) -> Result<Value> {
-        if chorus_core::commands::find(command).is_some_and(|entry| entry.writes()) {
+        if chorus_shared::commands::find(command).is_some_and(|entry| entry.writes()) {
             input["transition_id"] = random_token().into();
         }
         loop {

@@ -15,7 +15,7 @@ mod workspace;
 use std::{rc::Rc, time::Duration};
 
 use anyhow::{Context, Result};
-use chorus_core::{commands, random_token};
+use chorus_shared::{commands, random_token};
 use futures_util::{FutureExt, StreamExt, future::Fuse, stream::FuturesUnordered};
 pub use options::Options;
 use serde_json::{Map, Value, json};

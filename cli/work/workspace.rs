@@ -10,7 +10,7 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use chorus_core::domain::to_json;
+use chorus_shared::domain::to_json;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

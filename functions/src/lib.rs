@@ -6,7 +6,7 @@ pub mod sqs;
 use std::{env, sync::Arc};
 
 use aws_types::SdkConfig;
-use chorus_core::{
+use chorus_shared::{
     engine::{Engine, Settings},
     logging,
     store::dynamo::DynamoTable,

@@ -8,7 +8,7 @@ use aws_sdk_sqs::{
     Client, config::timeout::TimeoutConfig, error::DisplayErrorContext, types::SendMessageBatchRequestEntry,
 };
 use aws_types::SdkConfig;
-use chorus_core::{
+use chorus_shared::{
     background::{Message, Queue, dispatch::dispatch, sender::Sender},
     domain::to_json,
     engine::Engine,

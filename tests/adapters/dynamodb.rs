@@ -1,6 +1,6 @@
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
-use chorus_core::{
+use chorus_shared::{
     domain::Time,
     store::{
         Action, Commit, Expect, Index, Key, Placement, Range, Store, Table, TableError, TableResult, Transaction,

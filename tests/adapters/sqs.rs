@@ -1,10 +1,10 @@
 use std::time::Duration;
 
-use chorus_core::{
+use chorus_functions::sqs::SqsQueue;
+use chorus_shared::{
     background::{Message, Queue},
     domain::{WebhookDeliveryId, WebhookId},
 };
-use chorus_functions::sqs::SqsQueue;
 use serde_json::{Value, json};
 
 use crate::script::{Line, Script, fault, ok};

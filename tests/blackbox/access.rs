@@ -1,6 +1,6 @@
 //! Keys, membership and admin rights.
 
-use chorus_core::commands::CATALOG;
+use chorus_shared::commands::CATALOG;
 
 use crate::harness::*;
 
@@ -80,7 +80,7 @@ async fn the_last_admin_key_stays(world: &World) {
 }
 
 async fn a_newer_store_format_is_refused(world: &World) {
-    use chorus_core::store::{FORMAT_VERSION, keys};
+    use chorus_shared::store::{FORMAT_VERSION, keys};
     let newer = json!({"format_version": FORMAT_VERSION + 1}).to_string();
     crate::table::put(world, keys::instance(), &newer).await;
     let refusal = world.elsewhere(&world.ann).await.refused("STORE_UNUSABLE", "identity.whoami", json!({})).await;

@@ -1,6 +1,6 @@
 //! What the published model fixes and other scenarios take from the catalog or pass by, written out.
 
-use chorus_core::commands::{CATALOG, find};
+use chorus_shared::commands::{CATALOG, find};
 
 use crate::harness::*;
 

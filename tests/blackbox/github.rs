@@ -50,7 +50,7 @@ struct Repo<'a> {
 impl<'a> Repo<'a> {
     async fn new(world: &'a World) -> Self {
         world.admin.ok("integrations.github.configure", json!({"secret": SECRET})).await;
-        Self { world, name: format!("Acme/{}", chorus_core::random_token()) }
+        Self { world, name: format!("Acme/{}", chorus_shared::random_token()) }
     }
 
     async fn send(&self, events: impl IntoIterator<Item = Event>) {

@@ -89,7 +89,7 @@ async fn no_odd_value_in_any_field_is_a_server_error(world: &World) {
     ];
     world.admin.ok("rings.create", json!({"name": "task"})).await;
     let stage = world.stage_for(&world.ann);
-    for entry in chorus_core::commands::CATALOG.iter().filter(|entry| entry.spec.preset().is_none()) {
+    for entry in chorus_shared::commands::CATALOG.iter().filter(|entry| entry.spec.preset().is_none()) {
         let sample = stage.input_for(entry.spec.name).await;
         for (field, value) in
             entry.shape().fields().iter().flat_map(|field| odd.iter().map(move |value| (&field.name, value)))

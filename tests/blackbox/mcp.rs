@@ -1,6 +1,6 @@
 //! `/mcp`, as a model's client sees it.
 
-use chorus_core::commands::CATALOG;
+use chorus_shared::commands::CATALOG;
 
 use crate::harness::*;
 

@@ -1,6 +1,6 @@
 //! What expires, and what stays.
 
-use chorus_core::store::keys;
+use chorus_shared::store::keys;
 
 use crate::{
     harness::{

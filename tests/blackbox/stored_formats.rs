@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use chorus_core::{background::reaper::reap, domain::Time, store::FORMAT_VERSION};
+use chorus_shared::{background::reaper::reap, domain::Time, store::FORMAT_VERSION};
 use tempfile::TempDir;
 
 use crate::harness::{support::Dynamo, *};
@@ -99,10 +99,10 @@ async fn fill(world: &World) -> (Value, Value) {
     bob.ok("inbox.resolve", json!({"signal_id": sense["id"]})).await;
     let old = json!({"id": "signal:old", "signal_type": "task", "content": "Old", "to_role": "agent"});
     admin.ok("admin.import_legacy", admin.in_ring(json!({"signals": [old]}))).await;
-    chorus_core::background::sweep::sweep_outbox(
+    chorus_shared::background::sweep::sweep_outbox(
         &world.local().engine,
         &crate::webhook_faults::Kept::default(),
-        chorus_core::background::sweep::Until::Latest,
+        chorus_shared::background::sweep::Until::Latest,
         std::time::Duration::from_secs(60),
     )
     .await

@@ -1,6 +1,6 @@
 //! The contract of `Table`, which both adapters keep.
 
-use chorus_core::store::{Action, Commit, Expect, Index, Key, Placement, Range, Table, Transaction, Write};
+use chorus_shared::store::{Action, Commit, Expect, Index, Key, Placement, Range, Table, Transaction, Write};
 
 use crate::harness::*;
 

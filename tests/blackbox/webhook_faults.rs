@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use chorus_core::{
+use chorus_shared::{
     background::{
         Message, Queue,
         dispatch::dispatch,

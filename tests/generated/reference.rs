@@ -1,6 +1,6 @@
 //! The reference pages for commands and errors.
 
-use chorus_core::{
+use chorus_shared::{
     commands::{CATALOG, Entry, Field, Shape, TRANSITION_ID},
     domain::Code,
 };

@@ -1,6 +1,6 @@
 //! The SAM template: a function, integration, route and permission for each route.
 
-use chorus_core::{
+use chorus_shared::{
     store::{Index, dynamo::schema},
     transport::Route,
 };

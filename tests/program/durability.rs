@@ -18,7 +18,7 @@ async fn no_acknowledged_write_is_lost_to_a_kill_or_a_stop() {
         let mut server = home.serve("");
         let client = home.client(&server);
         let call = async |command: &'static str, mut input: Value| {
-            input["transition_id"] = chorus_core::random_token().into();
+            input["transition_id"] = chorus_shared::random_token().into();
             let Ok(reply) = client.call(command, input.clone()).await else {
                 assert!(acknowledged.borrow().len() >= round * 230, "{command} failed before the server was stopped");
                 return std::future::pending().await;

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use chorus_core::{
+use chorus_shared::{
     background::{
         Courier, Message, Queue,
         dispatch::dispatch,

@@ -2,7 +2,7 @@
 
 use std::{panic::AssertUnwindSafe, sync::Arc};
 
-use chorus_core::{
+use chorus_shared::{
     commands,
     domain::{Code, Time},
     engine::{AddressGuard, Clock, Engine, Entropy, Settings},

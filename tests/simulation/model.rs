@@ -7,7 +7,7 @@ use std::{
     fmt,
 };
 
-use chorus_core::store::{Action, Write};
+use chorus_shared::store::{Action, Write};
 use serde_json::Value;
 
 use crate::dice::Dice;

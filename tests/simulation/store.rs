@@ -10,7 +10,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use chorus_core::{
+use chorus_shared::{
     domain::Time,
     store::{
         Action, Commit, Expect, Hint, Index, Key, Placement, Range, Row, ScanPage, Table, TableError, TableResult,

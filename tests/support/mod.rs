@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use aws_config::SdkConfig;
 use aws_sdk_dynamodb::config::Credentials;
-use chorus_core::{
+use chorus_shared::{
     engine::{Clock, Engine, SystemClock},
     store::dynamo::DynamoTable,
 };

@@ -1,7 +1,7 @@
 //! For any command, an input that succeeds: about things made for it just now.
 
 use chorus::client::Client;
-use chorus_core::random_token;
+use chorus_shared::random_token;
 use serde_json::{Value, json};
 
 /// A webhook that is created and never wanted, so nothing dials this.

@@ -2,7 +2,12 @@
 
 use std::time::Duration;
 
-use chorus_core::{
+use chorus_functions::{
+    setting,
+    sqs::{SqsQueue, dispatch_batch},
+    start,
+};
+use chorus_shared::{
     background::{
         reaper::reap,
         relay::relay,
@@ -11,11 +16,6 @@ use chorus_core::{
     },
     engine::Engine,
     store::{Key, dynamo::schema::key_attributes},
-};
-use chorus_functions::{
-    setting,
-    sqs::{SqsQueue, dispatch_batch},
-    start,
 };
 use lambda_runtime::{Error, LambdaEvent, run, service_fn};
 use serde_json::Value;

@@ -1,7 +1,7 @@
 //! The function behind one route of the HTTP API. `CHORUS_COMMAND` says which.
 
-use chorus_core::transport::{Body, Route, Service};
 use chorus_functions::{setting, start};
+use chorus_shared::transport::{Body, Route, Service};
 use lambda_http::{Error, Request, RequestExt, Response, service_fn};
 
 #[tokio::main(flavor = "current_thread")]

@@ -1,6 +1,6 @@
 //! A caller with a key. Unlike the CLI's client it never retries, so a test sees every answer.
 
-use chorus_core::{commands, random_token, transport::rest};
+use chorus_shared::{commands, random_token, transport::rest};
 use reqwest::{Method, RequestBuilder};
 
 use super::*;

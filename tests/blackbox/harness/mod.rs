@@ -74,5 +74,5 @@ pub fn entries(list: &Value) -> &[Value] {
 }
 
 pub fn millis(time: &Value) -> i64 {
-    time.as_str().unwrap().parse::<chorus_core::domain::Time>().unwrap().millis()
+    time.as_str().unwrap().parse::<chorus_shared::domain::Time>().unwrap().millis()
 }

@@ -2,7 +2,7 @@
 
 use std::{env, sync::Arc, time::Duration};
 
-use chorus_core::{
+use chorus_shared::{
     background::reaper::{Reaped, reap},
     domain::Time,
     engine::{AddressGuard, Clock, Engine, ManualClock, Secret, Settings, SystemClock},
