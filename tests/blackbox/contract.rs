@@ -12,6 +12,11 @@ cases! {
         a_submitted_run_still_holds_its_task,
         a_wait_meets_a_pause_or_a_lost_membership,
         a_gate_needs_someone_else,
+        a_lock_is_for_one_attempt_whoever_holds_it,
+        a_new_identity_has_the_published_defaults,
+        dependents_and_primaries_are_as_asked,
+        a_reader_hears_a_ring_only_while_in_it,
+        old_rows_keep_their_states_and_lose_their_junk,
         a_cleared_gate_is_the_default_for_its_kind_of_task,
     ],
 }
@@ -109,4 +114,61 @@ async fn a_cleared_gate_is_the_default_for_its_kind_of_task(World { admin, ann, 
     admin.ok("rings.update", json!({"name": ring, "done_when": "merged"})).await;
     let task = ann.create(json!({"expects": "report", "done_when": "delivered"})).await;
     assert_like!(ann.ok("tasks.update", json!({"task_id": task, "clear": ["done_when"]})).await, {"done_when": "approved"});
+}
+
+async fn a_lock_is_for_one_attempt_whoever_holds_it(World { admin, ann, .. }: &World) {
+    let zombie = ann.start(json!({})).await;
+    let delivery = ann.deliver(&zombie, json!({"kind": "patch", "commits": ["c1"]})).await;
+    admin.end(&zombie, "reclaimed").await;
+    let live = ann.claim(&zombie.task).await;
+    ann.refused("EXECUTION_LEASE_LOST", "tasks.ask", zombie.by_lock(json!({"question": "Why?"}))).await;
+    ann.refused("EXECUTION_LEASE_LOST", "deliveries.update", json!({"delivery_id": delivery, "commits": ["c2"]})).await;
+    ann.refused("EXECUTION_LEASE_LOST", "tasks.heartbeat", live.by_lock(json!({"claim_lock": "made up"}))).await;
+    assert_like!(admin.ok("tasks.heartbeat", live.by_lock(json!({}))).await, {"run": {"attempt_number": 2}});
+}
+
+async fn a_new_identity_has_the_published_defaults(World { admin, .. }: &World) {
+    let input = json!({"name": "cy", "transition_id": "once"});
+    assert_like!(admin.ok("identities.create", input.clone()).await, {"identity": {"type": "agent", "roles": ["agent"], "rings": []}});
+    assert_like!(admin.ok("identities.create", input).await, {"identity": {"name": "cy"}, "api_key": null});
+    admin.refused("NAME_TAKEN", "identities.create", json!({"name": "system"})).await;
+}
+
+async fn dependents_and_primaries_are_as_asked(World { ann, .. }: &World) {
+    let blocker = ann.create(json!({})).await;
+    let dependent = ann.create(json!({"blocked_by": blocker})).await;
+    assert_like!(ann.on("tasks.graph.get", &blocker).await, {"dependents": [dependent], "ready": true});
+    let claim = ann.claim(&blocker).await;
+    for more in [json!({"is_primary": false}), json!({})] {
+        let report = claim.by_run(with(json!({"kind": "report", "summary": "s"}), more));
+        assert_like!(ann.ok("deliveries.create", report).await, {"is_primary": false});
+    }
+}
+
+async fn a_reader_hears_a_ring_only_while_in_it(World { admin, ann, bob, ring, .. }: &World) {
+    let cursor = bob.ok("signals.poll", json!({})).await["cursor"].take();
+    let leave_and_be_told = async {
+        admin.ok("identities.update", json!({"name": bob.name, "rings": []})).await;
+        crate::signals::emit(ann, json!({"to_ring": ring})).await;
+        crate::signals::emit(ann, json!({"to_identity": bob.name})).await
+    };
+    let (heard, direct) =
+        join(bob.ok("signals.poll", json!({"after": cursor, "wait_seconds": 20})), leave_and_be_told).await;
+    assert_like!(heard, {"signals": [{"id": direct}]});
+}
+
+async fn old_rows_keep_their_states_and_lose_their_junk(World { admin, ann, .. }: &World) {
+    let old = |state: &str, content| json!({"id": state, "signal_type": "task", "content": content, "to_identity": ann.name, "delivery_state": state, "task_status": "blocked"});
+    admin
+        .refused("VALIDATION_ERROR", "admin.import_legacy", ann.in_ring(json!({"signals": [old("pending", " ")]})))
+        .await;
+    let states = ["failed", "dead_letter", "acked"];
+    let task = json!({"id": "a", "title": "t", "blocked_by": ["", "x".repeat(300)]});
+    let rows = ann.in_ring(json!({"tasks": [task], "signals": states.map(|state| old(state, "old"))}));
+    assert_like!(admin.ok("admin.import_legacy", rows).await, {"quarantined": [{"reason": "ambiguous"}, {"reason": "ambiguous"}]});
+
+    let listed = ann.all("signals.list", json!({"signal_type": "task"})).await;
+    assert_eq!(json!([pluck(&listed, "delivery_state"), listed[0]["task_status"]]), json!([states, "blocked"]));
+    assert_like!(ann.ok("inbox.list", json!({})).await, {"signals": []});
+    ann.refused("SIGNAL_INVALID_TRANSITION", "signals.ack", json!({"signal_id": "signal:failed"})).await;
 }

@@ -30,8 +30,8 @@ struct LegacyTask {
     title: Title,
     #[serde(flatten)]
     fields: TaskFields,
-    blocked_by: Option<Vec<Label>>,
-    blocks: Option<Vec<Label>>,
+    blocked_by: Option<Vec<Prose>>,
+    blocks: Option<Vec<Prose>>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -48,7 +48,8 @@ pub struct ImportedLegacy {
 struct Quarantined {
     /// The task whose array held the entry.
     task_id: TaskId,
-    entry: Label,
+    /// Its first 128 bytes.
+    entry: String,
     reason: QuarantineReason,
 }
 
@@ -66,7 +67,7 @@ impl Outcome for ImportedLegacy {
 }
 
 /// An old id, with its prefix if it had none. None if it couldn't stand in a path.
-pub(super) fn kept_id(prefix: &str, Label(given): &Label) -> Option<String> {
+pub(super) fn kept_id(prefix: &str, given: &str) -> Option<String> {
     let suffix = given.strip_prefix(prefix).unwrap_or(given);
     let is_safe = (1..=limits::LEGACY_ID_CHARS).contains(&suffix.len())
         && suffix.chars().all(|it| it.is_ascii_alphanumeric() || "_-.:".contains(it));
@@ -76,14 +77,14 @@ pub(super) fn kept_id(prefix: &str, Label(given): &Label) -> Option<String> {
 pub(super) const ID_RULE: &str =
     "must be unique, and after its prefix up to 90 of letters, digits, `_`, `-`, `.` and `:`";
 
-fn task_id(given: &Label) -> Option<TaskId> {
+fn task_id(given: &str) -> Option<TaskId> {
     kept_id(TaskId::PREFIX, given).map(TaskId::from_text)
 }
 
 /// One entry of one task's array, and the edge that it stands for.
 struct Entry<'a> {
     owner: TaskId,
-    text: &'a Label,
+    text: &'a str,
     edge: Option<Link>,
     is_in_blocked_by: bool,
 }
@@ -146,7 +147,7 @@ impl ImportLegacy {
     async fn draft_tasks(&self, tx: &Tx<'_>, ring: &Ring) -> Result<(BTreeMap<TaskId, Change>, Vec<Entry<'_>>)> {
         let (mut drafts, mut entries) = (BTreeMap::new(), Vec::new());
         for (position, old) in self.tasks.iter().flatten().enumerate() {
-            let id = task_id(&old.id).filter(|id| !drafts.contains_key(id));
+            let id = task_id(&old.id.0).filter(|id| !drafts.contains_key(id));
             let id = id.ok_or_else(|| Error::invalid(&format!("tasks[{position}].id"), ID_RULE))?;
             let draft = tx.draft(ring, &old.title, &TaskFields { state: None, ..old.fields.clone() }).await;
             let mut draft = draft.map_err(|error| error.within(&id))?;
@@ -156,7 +157,7 @@ impl ImportLegacy {
                     true => Link { dependent: id.clone(), blocker: other },
                     false => Link { dependent: other, blocker: id.clone() },
                 };
-                entries.extend(texts.iter().flatten().map(|text| Entry {
+                entries.extend(texts.iter().flatten().map(|Prose(text)| Entry {
                     owner: id.clone(),
                     text,
                     edge: task_id(text).map(link),
@@ -219,7 +220,11 @@ fn connect(
                 let loser =
                     entry.edge.as_ref().map(|edge| &edge.dependent).or(entry.is_in_blocked_by.then_some(&entry.owner));
                 loser.and_then(|id| drafts.get_mut(id)).into_iter().for_each(Change::quarantine);
-                quarantined.push(Quarantined { task_id: entry.owner.clone(), entry: entry.text.clone(), reason });
+                quarantined.push(Quarantined {
+                    task_id: entry.owner.clone(),
+                    entry: excerpt(entry.text).into(),
+                    reason,
+                });
             }
         }
     }

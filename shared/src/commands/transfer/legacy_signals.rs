@@ -28,7 +28,7 @@ pub struct LegacySignal {
 }
 
 fn signal_id(given: &Label) -> Option<SignalId> {
-    kept_id(SignalId::PREFIX, given).map(SignalId::from_text)
+    kept_id(SignalId::PREFIX, &given.0).map(SignalId::from_text)
 }
 
 impl LegacySignal {
@@ -67,6 +67,9 @@ impl LegacySignal {
 pub async fn new_ones(tx: &Tx<'_>, given: &[LegacySignal]) -> Result<Vec<Signal>> {
     let (now, mut signals, mut parents) = (tx.engine.now(), Vec::new(), BTreeMap::new());
     for (position, old) in given.iter().enumerate() {
+        if old.content.is_blank() {
+            return Err(Error::invalid(&format!("signals[{position}].content"), "must not be blank"));
+        }
         let id = signal_id(&old.id).filter(|id| !parents.contains_key(id));
         let mut signal = old.adopt(
             id.ok_or_else(|| Error::invalid(&format!("signals[{position}].id"), ID_RULE))?,
