@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
     Conflict,
     Throttle,
@@ -25,43 +25,27 @@ pub enum Fault {
     ReceiverDown,
 }
 
-impl Fault {
-    pub const ALL: [Fault; 14] = {
-        use Fault::*;
-        [
-            Conflict,
-            Throttle,
-            CommitThenError,
-            ErrorThenCommit,
-            SlowCall,
-            SlowToShow,
-            ShortPage,
-            IndexLag,
-            Crash,
-            LostReply,
-            DoubledRequest,
-            LostMessage,
-            RepeatedMessage,
-            ReceiverDown,
-        ]
-    };
-
-    fn highest_rate(self) -> f64 {
-        use Fault::*;
-        match self {
-            Crash => 0.01,
-            Throttle | SlowCall => 0.03,
-            CommitThenError | ErrorThenCommit | LostReply => 0.15,
-            Conflict | DoubledRequest | LostMessage | RepeatedMessage | ReceiverDown => 0.3,
-            SlowToShow | ShortPage | IndexLag => 0.5,
-        }
-    }
-}
+pub const HIGHEST_RATES: [(Fault, f64); 14] = [
+    (Fault::Conflict, 0.3),
+    (Fault::Throttle, 0.03),
+    (Fault::CommitThenError, 0.15),
+    (Fault::ErrorThenCommit, 0.15),
+    (Fault::SlowCall, 0.03),
+    (Fault::SlowToShow, 0.5),
+    (Fault::ShortPage, 0.5),
+    (Fault::IndexLag, 0.5),
+    (Fault::Crash, 0.01),
+    (Fault::LostReply, 0.15),
+    (Fault::DoubledRequest, 0.3),
+    (Fault::LostMessage, 0.3),
+    (Fault::RepeatedMessage, 0.3),
+    (Fault::ReceiverDown, 0.3),
+];
 
 pub struct Dice {
     rng: Mutex<fastrand::Rng>,
     /// Each seed leaves some faults out, since one kind can hide another.
-    rates: [f64; Fault::ALL.len()],
+    rates: BTreeMap<Fault, f64>,
     pub began: Instant,
     /// How long the faults last.
     storm: Duration,
@@ -72,7 +56,8 @@ pub struct Dice {
 impl Dice {
     pub fn new(seed: u64, began: Instant) -> Self {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let rates = Fault::ALL.map(|fault| if rng.u8(..4) == 0 { 0.0 } else { rng.f64() * fault.highest_rate() });
+        let rates =
+            HIGHEST_RATES.map(|(fault, most)| (fault, if rng.u8(..4) == 0 { 0.0 } else { rng.f64() * most })).into();
         let storm = Duration::from_secs(if rng.u8(..10) == 0 { 25 } else { 8 });
         Self { rng: Mutex::new(rng), rates, began, storm, met: Mutex::default(), history: Mutex::default() }
     }
@@ -82,7 +67,7 @@ impl Dice {
     }
 
     pub fn strikes(&self, fault: Fault) -> bool {
-        let strikes = self.is_stormy() && self.rng.lock().f64() < self.rates[fault as usize];
+        let strikes = self.is_stormy() && self.rng.lock().f64() < self.rates[&fault];
         if strikes {
             self.meet(&format!("{fault:?}"));
         }

@@ -53,7 +53,7 @@ fn every_promise_holds_under_faults() {
     // A simulation that met no trouble would pass too.
     let met = met.into_inner();
     println!("{seeds} seeds met {met:#?}");
-    let faults = dice::Fault::ALL.map(|fault| format!("{fault:?}"));
+    let faults = dice::HIGHEST_RATES.map(|(fault, _)| format!("{fault:?}"));
     let outcomes = [
         "torn read",
         "replay",

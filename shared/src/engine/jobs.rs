@@ -128,7 +128,8 @@ impl Attempt for JobStep<'_> {
     async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Option<Job>> {
         let Some(mut job) = tx.get::<Job>(keys::job(self.id)).await? else {
             // It has expired, or its receipt showed before it did.
-            return tx.engine.store.get::<Job>(keys::job(self.id)).await?.map_or(Ok(None), |_| Err(Halt::Raced));
+            let has_expired = tx.engine.store.settled(&[keys::job(self.id)]).await?.is_empty();
+            return if has_expired { Ok(None) } else { Err(Halt::Raced) };
         };
         job.remaining = match job.remaining.take() {
             None => return Ok(Some(job)),
