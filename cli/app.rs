@@ -8,13 +8,15 @@ use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand};
 use clap_complete::Shell;
 use tokio::runtime::Builder;
 
-use crate::{admin, board, demo, flags, graph, login, mcp, render, server, tail, transfer, verbs, work};
+use crate::{admin, board, demo, flags, graph, login, logs, mcp, render, server, tail, transfer, verbs, work};
 
 pub const JSON: &str = "json";
 
 const GROUPS: &[(&str, &str)] = &[
     ("tasks", "Create, claim and manage tasks"),
     ("runs", "Report on and end attempts"),
+    ("logs", "Write and read a run's log"),
+    ("runners", "Say what a runner has paused"),
     ("deliveries", "Hand in and review work"),
     ("checkouts", "Record the sandboxes that runs work in"),
     ("plans", "Create many tasks and their edges from a file"),
@@ -67,6 +69,8 @@ enum Own {
     },
     /// Run an agent on each task that comes, in a checkout of its own
     Work(work::Options),
+    /// Show what an agent said, ran and changed
+    Logs(logs::Options),
     /// Serve MCP on standard input and output
     Mcp(mcp::Options),
     /// Save a server's URL and your key, for later commands to use
@@ -92,7 +96,9 @@ enum Own {
 }
 
 fn words_of(entry: &Entry) -> Vec<String> {
-    entry.spec.name.split('.').map(flags::kebab).collect()
+    // `usage.get` is alone in its group, so it needs no second word.
+    let name = if entry.spec.name == "usage.get" { "usage" } else { entry.spec.name };
+    name.split('.').map(flags::kebab).collect()
 }
 
 /// Only the verbs that `is_wanted` are built: each takes a schema, and a call needs just one.
@@ -169,6 +175,7 @@ pub fn dispatch(matches: &ArgMatches, chosen: Option<&'static Entry>) -> Result<
         Ok(Own::Login(options)) => runtime.block_on(login::run(options, as_json)),
         Ok(Own::Admin(action)) => runtime.block_on(admin::run(action, as_json)),
         Ok(Own::Work(options)) => runtime.block_on(work::run(options)),
+        Ok(Own::Logs(options)) => runtime.block_on(logs::run(options, as_json)),
         Ok(Own::Mcp(options)) => {
             let served = runtime.block_on(mcp::run(options));
             // A read of standard input may still be blocking a thread.

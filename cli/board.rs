@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::{client::Client, profile::Profile, render};
 
 pub async fn login_link(client: &Client, url: &str) -> Result<String> {
-    let login = client.call("keys.create_login", json!({})).await?;
+    let login = client.call_by_name("keys.create_login", json!({})).await?;
     Ok(format!(
         "{url}/board?login={}",
         login["code"].as_str().context("the server's first answer was lost; try again")?

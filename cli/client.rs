@@ -1,12 +1,16 @@
 //! Calls a Chorus over REST. A write keeps one `transition_id` through all its retries.
 
-use std::{fmt, net::IpAddr, time::Duration};
+use std::{fmt, net::IpAddr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail};
 use backon::{ExponentialBuilder, Retryable};
 use chorus_shared::{
-    commands::{self, TRANSITION_ID, require_within},
-    domain, random_token,
+    commands::{
+        self, TRANSITION_ID, require_within,
+        typed::{Call, ClaimNext, WhoAmI},
+    },
+    domain::{self, Code, Name},
+    random_token,
     transport::rest,
 };
 use reqwest::{
@@ -14,23 +18,52 @@ use reqwest::{
     header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue},
     redirect,
 };
-use serde_json::{Value, json};
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Map, Value, json, value::RawValue};
 
 use crate::profile::Profile;
 
 /// Longer than the gateway lets any call last.
 const TIMEOUT: Duration = Duration::from_secs(35);
+const FIRST_RETRY_DELAY: Duration = Duration::from_millis(100);
+const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(2);
+/// A server that was never there is soon reported. One that went away during a call gets time to come back.
+const TRIES_IF_UNREACHED: u32 = 3;
+const TRIES_IF_UNSURE: u32 = 7;
+
+type OutageHandler = Arc<dyn Fn(&anyhow::Error) + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Client {
     http: reqwest::Client,
     url: String,
     authorization: HeaderValue,
+    /// A client that has one never gives up.
+    on_outage: Option<OutageHandler>,
+}
+
+/// The body of any reply.
+#[derive(Default, Deserialize)]
+struct Envelope {
+    data: Option<Box<RawValue>>,
+    #[serde(default)]
+    error: Value,
 }
 
 /// The server's error object.
 #[derive(Debug)]
 pub struct Refusal(pub Value);
+
+impl Refusal {
+    /// The refusal behind `error`, if there is one and it has this code.
+    pub fn with_code(error: &anyhow::Error, code: Code) -> Option<&Self> {
+        error.downcast_ref::<Self>().filter(|refusal| refusal.0["code"] == json!(code))
+    }
+
+    pub fn detail<Detail: DeserializeOwned>(&self, name: &str) -> Option<Detail> {
+        Detail::deserialize(&self.0["details"][name]).ok()
+    }
+}
 
 impl fmt::Display for Refusal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -53,6 +86,12 @@ enum Failure {
     /// It may or may not have taken effect.
     Unsure(anyhow::Error),
     Final(anyhow::Error),
+}
+
+#[derive(Default)]
+struct Tries {
+    count: u32,
+    may_have_taken_effect: bool,
 }
 
 impl Client {
@@ -79,10 +118,30 @@ impl Client {
         let mut authorization =
             HeaderValue::try_from(format!("Bearer {api_key}")).context("the key must be one line of text")?;
         authorization.set_sensitive(true);
-        Ok(Self { http: http.build()?, url: url.trim_end_matches('/').to_owned(), authorization })
+        Ok(Self { http: http.build()?, url: url.trim_end_matches('/').to_owned(), authorization, on_outage: None })
     }
 
-    pub async fn call(&self, command: &str, input: Value) -> Result<Value> {
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// A copy whose calls wait out any outage. Each call tells `on_outage` of its first lasting failure.
+    pub fn patient(&self, on_outage: impl Fn(&anyhow::Error) + Send + Sync + 'static) -> Self {
+        Self { on_outage: Some(Arc::new(on_outage)), ..self.clone() }
+    }
+
+    pub async fn call<Input: Call>(&self, input: Input) -> Result<Input::Reply> {
+        let mut input = serde_json::to_value(input)?;
+        drop_nulls(&mut input);
+        self.exchange(Input::SPEC.name, input).await
+    }
+
+    /// For a command that is chosen while the program runs.
+    pub async fn call_by_name(&self, command: &str, input: Value) -> Result<Value> {
+        self.exchange(command, input).await
+    }
+
+    async fn exchange<Reply: DeserializeOwned>(&self, command: &str, input: Value) -> Result<Reply> {
         let entry = commands::find(command).with_context(|| format!("no command is named `{command}`"))?;
         let Value::Object(mut input) = input else { bail!("a command's input is an object") };
         let transition_id =
@@ -91,18 +150,18 @@ impl Client {
         require_within(body.as_ref().map_or(0, String::len), entry.spec.request_bytes).map_err(Refusal::from)?;
 
         let method = Method::from_bytes(entry.spec.method.as_str().as_bytes())?;
-        let (mut tries, mut may_have_happened) = (0, false);
-        let backoff =
-            ExponentialBuilder::new().with_min_delay(Duration::from_millis(100)).with_max_times(6).with_jitter();
-        let sent = (|| self.send(method.clone(), &path, body.clone())).retry(backoff).when(|failure| {
-            tries += 1;
-            may_have_happened |= matches!(failure, Failure::Unsure(_));
-            // A server that was never there is soon reported; one that went away mid-call gets time to come back.
-            !matches!(failure, Failure::Final(_)) && (may_have_happened || tries < 3)
-        });
-        match (sent.await, transition_id) {
-            (Ok(data), _) => Ok(data),
-            (Err(Failure::Unreached(error) | Failure::Unsure(error)), Some(id)) if may_have_happened => {
+        let backoff = ExponentialBuilder::new()
+            .with_min_delay(FIRST_RETRY_DELAY)
+            .with_max_delay(LONGEST_RETRY_DELAY)
+            .without_max_times()
+            .with_jitter();
+        let mut tries = Tries::default();
+        let sending = || self.send(method.clone(), &path, body.clone());
+        let sent = sending.retry(backoff).when(|failure| self.is_worth_another_try(failure, &mut tries)).await;
+        match (sent, transition_id) {
+            (Ok(data), _) => serde_json::from_str(data.get())
+                .with_context(|| format!("can't read the reply to {command}; is the server older than this program?")),
+            (Err(Failure::Unreached(error) | Failure::Unsure(error)), Some(id)) if tries.may_have_taken_effect => {
                 Err(error
                     .context(format!("this may have taken effect; it is safe to repeat with --transition-id {id}")))
             }
@@ -110,7 +169,20 @@ impl Client {
         }
     }
 
-    async fn send(&self, method: Method, path: &str, body: Option<String>) -> Result<Value, Failure> {
+    fn is_worth_another_try(&self, failure: &Failure, tries: &mut Tries) -> bool {
+        let (Failure::Unreached(error) | Failure::Unsure(error)) = failure else { return false };
+        tries.count += 1;
+        tries.may_have_taken_effect |= matches!(failure, Failure::Unsure(_));
+        let Some(on_outage) = &self.on_outage else {
+            return tries.count < if tries.may_have_taken_effect { TRIES_IF_UNSURE } else { TRIES_IF_UNREACHED };
+        };
+        if tries.count == TRIES_IF_UNREACHED {
+            on_outage(error);
+        }
+        true
+    }
+
+    async fn send(&self, method: Method, path: &str, body: Option<String>) -> Result<Box<RawValue>, Failure> {
         let mut request =
             self.http.request(method, [&self.url, path].concat()).header(AUTHORIZATION, self.authorization.clone());
         if let Some(body) = body {
@@ -123,26 +195,47 @@ impl Client {
         };
         let response = request.send().await.map_err(broken)?;
         let status = response.status();
-        let mut reply: Value = serde_json::from_slice(&response.bytes().await.map_err(broken)?).unwrap_or_default();
-        if let Some(data) = reply.get_mut("data").filter(|_| status.is_success()) {
-            return Ok(data.take());
+        let reply: Envelope = serde_json::from_slice(&response.bytes().await.map_err(broken)?).unwrap_or_default();
+        if let Some(data) = reply.data.filter(|_| status.is_success()) {
+            return Ok(data);
         }
-        let error = match &reply["error"] {
-            error if error["code"].is_string() => Refusal(error.clone()).into(),
-            _ => anyhow!("{} answered {status}, and not as Chorus does", self.url),
-        };
-        let is_lasting = ["INTERNAL", "STORE_UNUSABLE"].iter().any(|code| reply["error"]["code"] == *code);
+        let is_lasting = ["INTERNAL", "STORE_UNUSABLE"].iter().any(|code| reply.error["code"] == *code);
         let is_passing = (status.is_server_error() || [408, 429].contains(&status.as_u16())) && !is_lasting;
+        let error = if reply.error["code"].is_string() {
+            Refusal(reply.error).into()
+        } else {
+            anyhow!("{} answered {status}, and not as Chorus does", self.url)
+        };
         Err(if is_passing { Failure::Unsure(error) } else { Failure::Final(error) })
+    }
+
+    /// The ring that was given, or else the caller's only one.
+    pub async fn ring_or_own(&self, given: Option<&str>) -> Result<Name> {
+        let entry = commands::find(ClaimNext::SPEC.name).context("it is in the catalog")?;
+        let mut input = Map::from_iter([("ring".into(), json!(given))]);
+        entry.fill_own_defaults(&mut input, self.call_by_name(WhoAmI::SPEC.name, json!({}))).await?;
+        Name::deserialize(&input["ring"]).context("--ring is not a ring's name")
     }
 
     /// Where the input names no ring or role, uses the caller's only one.
     pub async fn call_with_own_defaults(&self, command: &str, mut input: Value) -> Result<Value> {
         if let (Some(entry), Some(fields)) = (commands::find(command), input.as_object_mut()) {
             entry.screen(fields).map_err(Refusal::from)?;
-            entry.fill_own_defaults(fields, self.call("identity.whoami", json!({}))).await?;
+            entry.fill_own_defaults(fields, self.call_by_name("identity.whoami", json!({}))).await?;
         }
-        self.call(command, input).await
+        self.call_by_name(command, input).await
+    }
+}
+
+/// An option that is `None` is left out, because some commands read a null as "clear this".
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|_, field| !field.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
     }
 }
 

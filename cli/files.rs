@@ -21,8 +21,12 @@ pub fn open(path: &str) -> Result<Box<dyn Read + Send>> {
 pub fn read_text(path: &str, limit: usize) -> Result<String> {
     let mut bytes = Vec::new();
     open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes).with_context(|| format!("can't read {path}"))?;
+    decode_text(path, &bytes, limit)
+}
+
+pub fn decode_text(path: &str, bytes: &[u8], limit: usize) -> Result<String> {
     ensure!(bytes.len() <= limit, "{path} is larger than the limit of {limit} bytes");
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     ensure!(!is_malformed && !text.contains('\0'), "{path} is not UTF-8 text; save it as UTF-8");
     Ok(text.into_owned())
 }

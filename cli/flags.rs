@@ -14,6 +14,13 @@ use serde_json::Value;
 
 use crate::files;
 
+/// Which way from now a duration counts, when it is given for a time.
+#[derive(Clone, Copy)]
+pub enum Tense {
+    Past = -1,
+    Future = 1,
+}
+
 pub fn kebab(name: &str) -> String {
     name.replace('_', "-")
 }
@@ -54,6 +61,7 @@ pub fn for_field(field: &Field, note: &str) -> Vec<Arg> {
         }
         Shape::Integer { .. } => option.value_name("N").allow_negative_numbers(true),
         Shape::Fraction => option.value_name("0..1"),
+        Shape::Dollars => option.value_name("DOLLARS"),
         Shape::Choice(words) => option.value_parser(PossibleValuesParser::new(words)).value_name("WORD"),
         Shape::List { .. } => option.action(ArgAction::Append).value_name("A,B"),
         Shape::Time => option.value_name("TIME|DURATION"),
@@ -94,18 +102,18 @@ pub fn text<'a>(given: &'a ArgMatches, id: &str) -> Option<&'a str> {
     given.try_get_one::<String>(id).ok()?.map(String::as_str)
 }
 
-pub fn value(field: &Field, given: &ArgMatches) -> Result<Option<Value>> {
+pub fn value(field: &Field, given: &ArgMatches, tense: Tense) -> Result<Option<Value>> {
     if let Some(path) = text(given, &file_option(field)) {
         return Ok(Some(files::read_text(path, limits::REQUEST_BYTES)?.into()));
     }
     let Some(mut texts) = given.try_get_many::<String>(&field.name).ok().flatten() else { return Ok(None) };
     match &field.shape {
         Shape::List { item, .. } => Ok(Some(texts.flat_map(|text| items(item, text)).collect())),
-        _ => texts.next().map(|text| convert(field, text)).transpose(),
+        _ => texts.next().map(|text| convert(field, text, tense)).transpose(),
     }
 }
 
-pub fn convert(field: &Field, text: &str) -> Result<Value> {
+pub fn convert(field: &Field, text: &str, tense: Tense) -> Result<Value> {
     let problem = |wanted| format!("--{} is `{text}`; it takes {wanted}", kebab(&field.name));
     Ok(match &field.shape {
         shape if can_be_long(shape) && text == "-" => files::read_text(text, limits::REQUEST_BYTES)?.into(),
@@ -114,8 +122,8 @@ pub fn convert(field: &Field, text: &str) -> Result<Value> {
         }
         Shape::Time if text.parse::<Time>().is_err() => {
             let wait = seconds(text)
-                .ok_or_else(|| anyhow!(problem("a time such as 2030-01-31T09:00:00Z, or a wait such as 2h")))?;
-            SystemClock.now().plus_seconds(wait).to_string().into()
+                .ok_or_else(|| anyhow!(problem("a time such as 2030-01-31T09:00:00Z, or a duration such as 2h")))?;
+            SystemClock.now().plus_millis(tense as i64 * i64::from(wait) * 1000).to_string().into()
         }
         // People write `.9`, which is not JSON.
         Shape::Fraction => text

@@ -33,7 +33,9 @@ pub fn command() -> Command {
 pub async fn run(options: Options, as_json: bool) -> Result<()> {
     let client = Client::from_profile()?;
     let drawing = match (options.task_id, options.ring) {
-        (Some(id), _) => client.call("tasks.graph.get", json!({"task_id": id, "whole": true})).await?["drawing"].take(),
+        (Some(id), _) => {
+            client.call_by_name("tasks.graph.get", json!({"task_id": id, "whole": true})).await?["drawing"].take()
+        }
         (None, ring) => client.call_with_own_defaults("rings.graph", json!({"name": ring})).await?,
     };
     render::print(&if as_json { render::json(&drawing) } else { options.format.draw(&drawing) })

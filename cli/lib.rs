@@ -9,6 +9,7 @@ mod files;
 mod flags;
 mod graph;
 mod login;
+mod logs;
 mod mcp;
 mod plan_file;
 mod profile;
@@ -24,6 +25,9 @@ mod work;
 use std::{io::ErrorKind, process::ExitCode};
 
 pub fn run() -> ExitCode {
+    if let Some(code) = work::guard::run_if_asked() {
+        return code;
+    }
     let (matches, chosen) = app::parse();
     let Err(error) = app::dispatch(&matches, chosen) else { return ExitCode::SUCCESS };
     if error.downcast_ref::<render::OutputError>().is_some_and(|error| error.0.kind() == ErrorKind::BrokenPipe) {

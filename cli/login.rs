@@ -30,7 +30,7 @@ pub async fn run(options: Options, as_json: bool) -> Result<()> {
     };
     let profile = Profile::new(&options.url, &key);
     ensure!(!profile.api_key.is_empty(), "no key was given; pipe it in, or set CHORUS_API_KEY");
-    let identity = Client::new(&profile.url, &profile.api_key)?.call("identity.whoami", json!({})).await?;
+    let identity = Client::new(&profile.url, &profile.api_key)?.call_by_name("identity.whoami", json!({})).await?;
     profile.save()?;
     let greeting = format!("Logged in to {} as {}.", profile.url, render::cell(&identity["name"]));
     render::print(&if as_json { render::json(&identity) } else { greeting })

@@ -2,7 +2,7 @@
 
 use std::{env, fs, io::ErrorKind, path::PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use chorus_shared::domain::to_json;
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,11 @@ impl Profile {
         if let (Some(url), Some(key)) = (&url, &key) {
             return Ok(Self::new(url, key));
         }
+        // Inside an attempt, the saved profile would lend the runner's own rights to an agent or a check.
+        ensure!(
+            variable("CHORUS_RUN_ID").is_none(),
+            "CHORUS_RUN_ID is set, so the saved profile is not used; set CHORUS_URL and CHORUS_API_KEY"
+        );
         match (Self::saved()?, url, key) {
             (saved, _, Some(key)) => {
                 Ok(Self::new(&saved.map_or(format!("http://{DEFAULT_ADDRESS}"), |saved| saved.url), &key))

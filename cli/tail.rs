@@ -1,16 +1,11 @@
 //! `chorus signals tail`: prints signals as they come, and rides out an outage without missing one.
 
-use std::time::Duration;
-
 use anyhow::Result;
 use chorus_shared::{commands, domain::limits};
 use clap::{ArgMatches, Command};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{
-    client::{self, Client},
-    flags, render,
-};
+use crate::{client::Client, flags, render};
 
 pub const VERB: &str = "tail";
 const POLL: &str = "signals.poll";
@@ -32,29 +27,18 @@ pub fn command() -> Command {
 pub async fn run(given: &ArgMatches, as_json: bool) -> Result<()> {
     let (client, mut input) = (Client::from_profile()?, json!({}));
     for field in fields() {
-        input[&field.name] = flags::value(field, given)?.unwrap_or_default();
+        input[&field.name] = flags::value(field, given, flags::Tense::Past)?.unwrap_or_default();
     }
     // The first call doesn't wait, so that a mistake shows at once and the starting point is fixed.
-    let mut polled = client.call(POLL, input.clone()).await?;
+    let mut polled = client.call_by_name(POLL, input.clone()).await?;
     eprintln!("Waiting for signals. Ctrl-C stops.");
+    let client = client.patient(render::complain_of_outage);
     input["wait_seconds"] = limits::WAIT_SECONDS.into();
     loop {
         for signal in polled["signals"].as_array().into_iter().flatten() {
             render::print(&if as_json { render::json_line(signal) } else { render::signal_line(signal) })?;
         }
         input["after"] = polled["cursor"].take();
-        polled = poll_until_answered(&client, &input).await?;
-    }
-}
-
-async fn poll_until_answered(client: &Client, input: &Value) -> Result<Value> {
-    loop {
-        match client.call(POLL, input.clone()).await {
-            Err(error) if client::may_pass(&error) => {
-                eprintln!("{}; trying again", render::block(&format!("{error:#}")))
-            }
-            answered => return answered,
-        }
-        tokio::time::sleep(Duration::from_secs(2)).await;
+        polled = client.call_by_name(POLL, input.clone()).await?;
     }
 }

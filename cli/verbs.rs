@@ -78,15 +78,16 @@ pub fn command(entry: &Entry, words: &[String]) -> Command {
 }
 
 pub async fn run(entry: &Entry, given: &ArgMatches, as_json: bool) -> Result<()> {
+    let tense = if entry.writes() { flags::Tense::Future } else { flags::Tense::Past };
     let mut input = match flags::text(given, PLAN_FILE) {
         Some(path) => plan_file::read(path, entry.shape())?,
         None => Map::new(),
     };
     for field in entry.shape().fields() {
-        input.extend(flags::value(field, given)?.map(|value| (field.name.clone(), value)));
+        input.extend(flags::value(field, given, tense)?.map(|value| (field.name.clone(), value)));
     }
     if let (Some(field), Some(text)) = (subject(entry), flags::text(given, SUBJECT)) {
-        input.insert(field.name.clone(), flags::convert(field, text)?);
+        input.insert(field.name.clone(), flags::convert(field, text, tense)?);
     }
 
     let client = Client::from_profile()?;

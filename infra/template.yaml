@@ -850,6 +850,81 @@ Resources:
       {FunctionName: !Ref RunsListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
+  RunsAmendFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: runs.amend, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: runs.amend}}}
+  RunsAmendIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RunsAmendFunction.Arn}
+  RunsAmendRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "PATCH /runs/{run_id}", Target: !Sub "integrations/${RunsAmendIntegration}"}
+  RunsAmendPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RunsAmendFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RunsLogsAppendFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: runs.logs.append, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: runs.logs.append}}}
+  RunsLogsAppendIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RunsLogsAppendFunction.Arn}
+  RunsLogsAppendRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /runs/{run_id}/logs", Target: !Sub "integrations/${RunsLogsAppendIntegration}"}
+  RunsLogsAppendPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RunsLogsAppendFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RunsLogsListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: runs.logs.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: runs.logs.list}}}
+  RunsLogsListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RunsLogsListFunction.Arn}
+  RunsLogsListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /runs/{run_id}/logs", Target: !Sub "integrations/${RunsLogsListIntegration}"}
+  RunsLogsListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RunsLogsListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  RunnersReportFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: runners.report, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: runners.report}}}
+  RunnersReportIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt RunnersReportFunction.Arn}
+  RunnersReportRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /runners", Target: !Sub "integrations/${RunnersReportIntegration}"}
+  RunnersReportPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref RunnersReportFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  UsageGetFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: usage.get, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: usage.get}}}
+  UsageGetIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt UsageGetFunction.Arn}
+  UsageGetRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /usage", Target: !Sub "integrations/${UsageGetIntegration}"}
+  UsageGetPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref UsageGetFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
   DeliveriesCreateFunction:
     Type: AWS::Serverless::Function
     Properties: {Description: deliveries.create, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: deliveries.create}}}

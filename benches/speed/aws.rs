@@ -34,12 +34,15 @@ fn write_units(writes: &[Write]) -> usize {
 pub async fn run() {
     let fleet = Fleet::on_dynamodb().await;
     let (table, client) = (&fleet.table, fleet.client().await);
-    client.call("tasks.claim_next", json!({"ring": "dev"})).await.unwrap();
+    client.call_by_name("tasks.claim_next", json!({"ring": "dev"})).await.unwrap();
     table.take_calls();
     for number in 0..CYCLES {
-        client.call("tasks.create", json!({"ring": "dev", "title": format!("task {number}")})).await.unwrap();
-        let run = client.call("tasks.claim_next", json!({"ring": "dev"})).await.unwrap()["run"]["id"].take();
-        client.call("runs.terminate", json!({"run_id": run, "state": "completed", "summary": "ok"})).await.unwrap();
+        client.call_by_name("tasks.create", json!({"ring": "dev", "title": format!("task {number}")})).await.unwrap();
+        let run = client.call_by_name("tasks.claim_next", json!({"ring": "dev"})).await.unwrap()["run"]["id"].take();
+        client
+            .call_by_name("runs.terminate", json!({"run_id": run, "state": "completed", "summary": "ok"}))
+            .await
+            .unwrap();
     }
 
     let calls = table.take_calls();
@@ -60,7 +63,7 @@ async fn round_trips(table: &Tap, client: &chorus::client::Client) {
     let mut counts = std::collections::BTreeMap::<_, Vec<_>>::new();
     let mut count = async |command: &'static str, input| {
         table.take_calls();
-        let reply = client.call(command, input).await.unwrap();
+        let reply = client.call_by_name(command, input).await.unwrap();
         counts.entry(command).or_default().push(table.take_calls().round_trips);
         reply
     };

@@ -11,13 +11,16 @@ pub async fn run() {
     let server = home.serve("");
     let (client, http, board) = (home.client(&server), support::http(), format!("{}/board", server.url));
     for plan in 0..10 {
-        client.call("plans.apply", crate::graph::plan(&plan.to_string(), 1000, 1500)).await.unwrap();
+        client.call_by_name("plans.apply", crate::graph::plan(&plan.to_string(), 1000, 1500)).await.unwrap();
     }
     for number in 0..2000 {
-        let run = client.call("tasks.claim_next", json!({"ring": "dev"})).await.unwrap()["run"]["id"].take();
+        let run = client.call_by_name("tasks.claim_next", json!({"ring": "dev"})).await.unwrap()["run"]["id"].take();
         let state = if number % 20 == 0 { "gave_up" } else { "completed" };
         if number < 1900 {
-            client.call("runs.terminate", json!({"run_id": run, "state": state, "summary": "ok"})).await.unwrap();
+            client
+                .call_by_name("runs.terminate", json!({"run_id": run, "state": state, "summary": "ok"}))
+                .await
+                .unwrap();
         }
     }
     let login = http

@@ -54,7 +54,7 @@ pub async fn waiting() {
     let home = Home::new();
     let server = home.serve("");
     let client = home.client(&server);
-    let call = async |_, command: &str, input| client.call(command, input).await.unwrap();
+    let call = async |_, command: &str, input| client.call_by_name(command, input).await.unwrap();
     hand_overs("embedded", (WAITING, 2000, Duration::from_millis(10)), call).await;
     drop(server);
 

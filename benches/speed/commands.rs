@@ -24,24 +24,30 @@ const UNTIMED: [&str; 3] = ["signals.emit.task", "admin.export", "admin.import"]
 /// 200 tasks, most of them finished and some of them stuck, 100 signals and 2 identities.
 async fn add_a_days_work(stage: &Stage) {
     let (other, admin) = (&stage.other, &stage.admin);
-    other.call("plans.apply", crate::graph::plan(&random_token(), 60, 120)).await.unwrap();
+    other.call_by_name("plans.apply", crate::graph::plan(&random_token(), 60, 120)).await.unwrap();
     let attempt = async |number| {
         let task = json!({"ring": "dev", "title": random_token(), "body": "b".repeat(fastrand::usize(..2000)), "priority": fastrand::i8(-2..3)});
-        let task = other.call("tasks.create", task).await.unwrap()["id"].take();
-        let run = other.call("tasks.claim", json!({"task_id": task})).await.unwrap()["run"]["id"].take();
-        other.call("runs.heartbeat", json!({"run_id": run})).await.unwrap();
+        let task = other.call_by_name("tasks.create", task).await.unwrap()["id"].take();
+        let run = other.call_by_name("tasks.claim", json!({"task_id": task})).await.unwrap()["run"]["id"].take();
+        other.call_by_name("runs.heartbeat", json!({"run_id": run})).await.unwrap();
         if number >= 2 {
             let state = if number < 4 { "gave_up" } else { "completed" };
-            other.call("runs.terminate", json!({"run_id": run, "state": state, "summary": "ok"})).await.unwrap();
+            other
+                .call_by_name("runs.terminate", json!({"run_id": run, "state": state, "summary": "ok"}))
+                .await
+                .unwrap();
         }
     };
     join_all((0..140).map(attempt)).await;
     for kind in ["pulse", "sense", "alert", "query"] {
         let signal = |_| json!({"signal_type": kind, "content": random_token(), "from_role": "agent", "to_ring": "dev", "urgency": fastrand::f64()});
-        other.call("signals.batch_emit", json!({"signals": Vec::from_iter((0..25).map(signal))})).await.unwrap();
+        other
+            .call_by_name("signals.batch_emit", json!({"signals": Vec::from_iter((0..25).map(signal))}))
+            .await
+            .unwrap();
     }
     for _ in 0..2 {
-        admin.call("identities.create", json!({"name": format!("n{}", random_token())})).await.unwrap();
+        admin.call_by_name("identities.create", json!({"name": format!("n{}", random_token())})).await.unwrap();
     }
 }
 
@@ -60,7 +66,7 @@ impl Subject {
         let server = home.serve("");
         let admin = home.client(&server);
         let hire = async |name: &str| {
-            let made = admin.call("identities.create", json!({"name": name, "is_admin": true})).await.unwrap();
+            let made = admin.call_by_name("identities.create", json!({"name": name, "is_admin": true})).await.unwrap();
             made["api_key"].as_str().unwrap().to_owned()
         };
         let (key, other) = (hire("caller").await, hire("other").await);
@@ -104,7 +110,7 @@ impl Subject {
         }
         let started = Instant::now();
         match interface {
-            "REST" => _ = self.stage.caller.call(name, input).await.unwrap(),
+            "REST" => _ = self.stage.caller.call_by_name(name, input).await.unwrap(),
             "RPC" => self.post("/rpc", name, input).await,
             "MCP" => self.post("/mcp", "tools/call", json!({"name": tool_name(entry), "arguments": input})).await,
             _ => _ = self.home.ok(&line),
@@ -124,9 +130,10 @@ impl Subject {
         }
         // There is a limit on these.
         let admin = &self.stage.admin;
-        for webhook in admin.call("webhooks.list", json!({"limit": 100})).await.unwrap()["webhooks"].as_array().unwrap()
+        for webhook in
+            admin.call_by_name("webhooks.list", json!({"limit": 100})).await.unwrap()["webhooks"].as_array().unwrap()
         {
-            admin.call("webhooks.delete", json!({"webhook_id": webhook["id"]})).await.unwrap();
+            admin.call_by_name("webhooks.delete", json!({"webhook_id": webhook["id"]})).await.unwrap();
         }
         medians
     }

@@ -63,7 +63,7 @@ async fn add_finished_tasks(home: &Home) {
 async fn add_untakeable_tasks(home: &Home) {
     let server = home.serve("");
     let client = home.client(&server);
-    client.call("identities.create", json!({"name": "other"})).await.unwrap();
+    client.call_by_name("identities.create", json!({"name": "other"})).await.unwrap();
     let task = |key: usize| {
         let mut task = match fastrand::u8(..5) {
             0 => json!({"assignee": "other"}),
@@ -76,7 +76,10 @@ async fn add_untakeable_tasks(home: &Home) {
     };
     for plan in 0..100 {
         let tasks = Vec::from_iter((0..1000).map(task));
-        client.call("plans.apply", json!({"ring": "dev", "name": plan.to_string(), "tasks": tasks})).await.unwrap();
+        client
+            .call_by_name("plans.apply", json!({"ring": "dev", "name": plan.to_string(), "tasks": tasks}))
+            .await
+            .unwrap();
     }
 }
 

@@ -18,10 +18,11 @@ pub async fn rate(client: &Client, cycles: usize) -> f64 {
             && number < cycles
         {
             let task = json!({"ring": "dev", "title": format!("task {number}"), "body": "x".repeat(200)});
-            client.call("tasks.create", task).await.unwrap();
-            let claim = client.call("tasks.claim_next", json!({"ring": "dev", "wait_seconds": 20})).await.unwrap();
+            client.call_by_name("tasks.create", task).await.unwrap();
+            let claim =
+                client.call_by_name("tasks.claim_next", json!({"ring": "dev", "wait_seconds": 20})).await.unwrap();
             let ending = json!({"run_id": claim["run"]["id"], "state": "completed", "summary": "ok"});
-            assert_eq!(client.call("runs.terminate", ending).await.unwrap()["task"]["state"], "done");
+            assert_eq!(client.call_by_name("runs.terminate", ending).await.unwrap()["task"]["state"], "done");
         }
     };
     join_all((0..WORKERS).map(work)).await;

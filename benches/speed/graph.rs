@@ -23,7 +23,7 @@ pub fn plan(name: &str, tasks: usize, edges: usize) -> Value {
 
 async fn timed(client: &Client, command: &str, input: Value) -> Duration {
     let started = Instant::now();
-    client.call(command, input).await.unwrap();
+    client.call_by_name(command, input).await.unwrap();
     started.elapsed()
 }
 
@@ -31,7 +31,8 @@ pub async fn embedded() {
     let home = Home::new();
     let server = home.serve("");
     let client = &home.client(&server);
-    let create = async || client.call("tasks.create", json!({"ring": "dev", "title": "t"})).await.unwrap()["id"].take();
+    let create =
+        async || client.call_by_name("tasks.create", json!({"ring": "dev", "title": "t"})).await.unwrap()["id"].take();
     let [mut small, mut large, mut fan_out, mut walk]: [Vec<_>; 4] = Default::default();
     for round in 0..5 {
         small.push(timed(client, "plans.apply", plan(&format!("small {round}"), 200, 700)).await);
@@ -41,18 +42,20 @@ pub async fn embedded() {
         let tasks: Vec<_> =
             (0..1000).map(|key| json!({"key": key.to_string(), "title": "t", "blocked_by": blocker})).collect();
         client
-            .call("plans.apply", json!({"ring": "dev", "name": format!("fan {round}"), "tasks": tasks}))
+            .call_by_name("plans.apply", json!({"ring": "dev", "name": format!("fan {round}"), "tasks": tasks}))
             .await
             .unwrap();
-        let run = client.call("tasks.claim", json!({"task_id": blocker})).await.unwrap()["run"]["id"].take();
+        let run = client.call_by_name("tasks.claim", json!({"task_id": blocker})).await.unwrap()["run"]["id"].take();
         fan_out
             .push(timed(client, "runs.terminate", json!({"run_id": run, "state": "completed", "summary": "ok"})).await);
 
         let mut top = create().await;
         for _ in 0..24 {
             let after = async |blockers: Value| {
-                client.call("tasks.create", json!({"ring": "dev", "title": "t", "blocked_by": blockers})).await.unwrap()
-                    ["id"]
+                client
+                    .call_by_name("tasks.create", json!({"ring": "dev", "title": "t", "blocked_by": blockers}))
+                    .await
+                    .unwrap()["id"]
                     .take()
             };
             top = after(json!([after(top.clone()).await, after(top).await])).await;
@@ -71,7 +74,7 @@ pub async fn largest_plan_on_dynamodb() {
     let fleet = Fleet::on_dynamodb().await;
     let (table, client) = (&fleet.table, fleet.client().await);
 
-    let existing = client.call("plans.apply", plan("existing", 1000, 0)).await.unwrap()["ids"].take();
+    let existing = client.call_by_name("plans.apply", plan("existing", 1000, 0)).await.unwrap()["ids"].take();
     let mut outward = plan("outward", 1000, 0);
     for task in outward["tasks"].as_array_mut().unwrap() {
         task["blocked_by"] = fastrand::choose_multiple(existing.as_object().unwrap().values().cloned(), 5).into();

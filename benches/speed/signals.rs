@@ -22,12 +22,12 @@ async fn add_history(client: &Client, count: usize, resolves: bool) {
             [json!({"to_identity": "admin", "urgency": fastrand::f64()}), json!({}), json!({"to_identity": "other"})]
         };
         let signals: Vec<_> = (0..25).map(|number| alert(&kinds()[number % 3])).collect();
-        let sent = client.call("signals.batch_emit", json!({"signals": signals})).await.unwrap();
+        let sent = client.call_by_name("signals.batch_emit", json!({"signals": signals})).await.unwrap();
         let own =
             sent["signals"].as_array().unwrap().iter().filter(|signal| resolves && signal["to_identity"] != "other");
-        join_all(
-            own.map(async |signal| client.call("inbox.resolve", json!({"signal_id": signal["id"]})).await.unwrap()),
-        )
+        join_all(own.map(async |signal| {
+            client.call_by_name("inbox.resolve", json!({"signal_id": signal["id"]})).await.unwrap()
+        }))
         .await;
     }
 }
@@ -36,7 +36,10 @@ async fn page_times(client: &Client) -> Vec<Duration> {
     let mut times = Vec::new();
     for _ in 0..300 {
         let started = Instant::now();
-        assert_eq!(client.call("inbox.list", json!({})).await.unwrap()["signals"].as_array().unwrap().len(), 20);
+        assert_eq!(
+            client.call_by_name("inbox.list", json!({})).await.unwrap()["signals"].as_array().unwrap().len(),
+            20
+        );
         times.push(started.elapsed());
     }
     times
@@ -47,9 +50,12 @@ pub async fn inbox() {
         let home = Home::new();
         let server = home.serve("");
         let client = &home.client(&server);
-        client.call("identities.create", json!({"name": "other"})).await.unwrap();
+        client.call_by_name("identities.create", json!({"name": "other"})).await.unwrap();
         add_history(client, count, resolves).await;
-        client.call("signals.batch_emit", json!({"signals": vec![alert(&json!({"urgency": 0.1})); 20]})).await.unwrap();
+        client
+            .call_by_name("signals.batch_emit", json!({"signals": vec![alert(&json!({"urgency": 0.1})); 20]}))
+            .await
+            .unwrap();
         let state = if resolves { "resolved" } else { "unread" };
         crate::report_median(&format!("An inbox page with {count} older signals, {state}"), page_times(client).await);
         if !resolves && count > 100 {
@@ -77,7 +83,7 @@ pub async fn stream() {
     let mut times = Vec::new();
     for _ in 0..500 {
         let sent = Instant::now();
-        client.call("signals.emit", alert(&json!({}))).await.unwrap();
+        client.call_by_name("signals.emit", alert(&json!({}))).await.unwrap();
         while !String::from_utf8_lossy(&stream.chunk().await.unwrap().unwrap()).contains("data: ") {}
         times.push(sent.elapsed());
     }

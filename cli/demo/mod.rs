@@ -49,7 +49,7 @@ async fn play(admin: &Client, url: &str) -> Result<()> {
     ))?;
     let mut builders = Vec::new();
     for number in 1..=3 {
-        let created = admin.call("identities.create", json!({"name": format!("builder-{number}")})).await?;
+        let created = admin.call_by_name("identities.create", json!({"name": format!("builder-{number}")})).await?;
         builders.push(Client::new(url, created["api_key"].as_str().context("no key came")?)?);
     }
     let plan = plan_file::parse(PLAN, commands::find("plans.apply").context("it is in the catalog")?.shape())?;

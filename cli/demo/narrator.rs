@@ -16,7 +16,7 @@ pub async fn narrate(admin: &Client, ids: &Value) -> Result<()> {
     let (mut told, mut done, mut attempts) = (std::collections::HashSet::new(), 0, 0);
     while done < total {
         tokio::time::sleep(Duration::from_millis(100)).await;
-        let page = admin.call("events.list", json!({"ring": "dev", "reverse": true, "limit": 100})).await?;
+        let page = admin.call_by_name("events.list", json!({"ring": "dev", "reverse": true, "limit": 100})).await?;
         for event in
             page["events"].as_array().into_iter().flatten().rev().filter(|event| told.insert(cell(&event["id"])))
         {
@@ -32,8 +32,9 @@ pub async fn narrate(admin: &Client, ids: &Value) -> Result<()> {
 
 async fn line_for(admin: &Client, event: &Value) -> Result<Option<String>> {
     let of_task = json!({"task_id": event["task_id"]});
-    let title = async || anyhow::Ok(format!("\"{}\"", cell(&admin.call("tasks.get", of_task.clone()).await?["title"])));
-    let run = async || admin.call("runs.get", json!({"run_id": event["run_id"]})).await;
+    let title =
+        async || anyhow::Ok(format!("\"{}\"", cell(&admin.call_by_name("tasks.get", of_task.clone()).await?["title"])));
+    let run = async || admin.call_by_name("runs.get", json!({"run_id": event["run_id"]})).await;
     let actor = cell(&event["actor"]);
     Ok(Some(match (&*cell(&event["kind"]), &*cell(&event["to_state"])) {
         ("task.claimed", _) if run().await?["attempt_number"] == 1 => format!("{actor} takes {}", title().await?),
@@ -48,11 +49,12 @@ async fn line_for(admin: &Client, event: &Value) -> Result<Option<String>> {
         ("run.terminated", "interrupted") => {
             format!("{actor} asks \"{}\" and moves on", cell(&run().await?["notes"][0]["text"]))
         }
-        ("dependency.updated", _) => match &admin.call("tasks.context", of_task.clone()).await?["answers"][0]["reason"]
-        {
-            Value::Null => format!("{actor} records the security sign-off that {} was waiting for", title().await?),
-            answer => format!("{actor} answers \"{}\"", cell(answer)),
-        },
+        ("dependency.updated", _) => {
+            match &admin.call_by_name("tasks.context", of_task.clone()).await?["answers"][0]["reason"] {
+                Value::Null => format!("{actor} records the security sign-off that {} was waiting for", title().await?),
+                answer => format!("{actor} answers \"{}\"", cell(answer)),
+            }
+        }
         ("delivery.reviewed", _) => format!("{actor} approves {}, which its author couldn't do", title().await?),
         ("delivery.updated", "merged") => format!("{actor} merges the pull request for {}", title().await?),
         ("task.completed", _) => format!("done: {}", title().await?),

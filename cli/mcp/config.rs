@@ -26,7 +26,11 @@ impl Agent {
 
     fn settings(self, tools: ToolSet) -> Result<String> {
         let command = json!(std::env::current_exe()?);
-        let arguments = if tools == ToolSet::All { json!(["mcp", "--tools", "all"]) } else { json!(["mcp"]) };
+        let arguments = match tools {
+            ToolSet::Everyday => json!(["mcp"]),
+            ToolSet::Run => json!(["mcp", "--tools", "run"]),
+            ToolSet::All => json!(["mcp", "--tools", "all"]),
+        };
         let mut server = json!({"command": command, "args": arguments});
         // Those that filter a server's environment have to be told to pass on the key that `chorus work` gives.
         match self {

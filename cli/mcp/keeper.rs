@@ -59,7 +59,7 @@ impl Keeper {
             if tokio::time::timeout(gap, changed.notified()).await.is_ok() {
                 continue;
             }
-            match self.client.call("runs.heartbeat", json!({"run_id": id})).await {
+            match self.client.call_by_name("runs.heartbeat", json!({"run_id": id})).await {
                 Ok(renewed) => self
                     .runs
                     .lock()
@@ -77,8 +77,11 @@ impl Keeper {
 #[async_trait]
 impl Backend for Keeper {
     async fn call(&self, entry: &'static Entry, input: Map<String, Value>) -> Result<Value, ToolError> {
-        let mut result =
-            self.client.call(entry.spec.name, input.into()).await.map_err(|error| ToolError(format!("{error:#}")))?;
+        let mut result = self
+            .client
+            .call_by_name(entry.spec.name, input.into())
+            .await
+            .map_err(|error| ToolError(format!("{error:#}")))?;
         self.observe(&mut result);
         Ok(result)
     }

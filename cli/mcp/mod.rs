@@ -14,7 +14,7 @@ use crate::{client::Client, render};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  chorus mcp config\n  chorus mcp --tools all")]
 pub struct Options {
-    /// `default` for the everyday tools, or `all` for every command
+    /// `default` for the everyday tools, `run` for an agent under `chorus work`, or `all` for every command
     #[arg(long, default_value = "default", value_name = "SET")]
     tools: ToolSet,
     #[command(subcommand)]

@@ -6,6 +6,7 @@ mod status;
 mod summary;
 mod tables;
 mod text;
+mod usage;
 
 use std::{
     fmt,
@@ -17,7 +18,8 @@ use chorus_shared::commands::Entry;
 pub use drawing::Format;
 use serde_json::{Map, Value};
 pub use summary::signal_line;
-pub use text::{block, cell, json, json_line};
+pub use text::{age, block, cell, json, json_line, line};
+pub use usage::spending;
 
 #[derive(Debug)]
 pub struct OutputError(pub io::Error);
@@ -34,10 +36,21 @@ pub fn print(text: &str) -> Result<()> {
     Ok(writeln!(io::stdout(), "{}", text.trim_end()).map_err(OutputError)?)
 }
 
+/// Adds no line break.
+pub fn print_piece(text: &str) -> Result<()> {
+    let mut output = io::stdout();
+    Ok(output.write_all(text.as_bytes()).and_then(|()| output.flush()).map_err(OutputError)?)
+}
+
+pub fn complain_of_outage(error: &anyhow::Error) {
+    eprintln!("{}; trying until it answers", block(&format!("{error:#}")));
+}
+
 pub fn result(entry: &Entry, input: &Map<String, Value>, result: &Value) -> String {
     match entry.spec.name {
         "rings.status" => status::ring(result),
         "rings.graph" => Format::Tree.draw(result),
+        "usage.get" => usage::report(result).unwrap_or_else(|| outline::of(result)),
         "tasks.explain" => status::explanation(result),
         "plans.apply" => tables::plan(input, result),
         "admin.import_legacy" => tables::legacy_import(result),

@@ -28,6 +28,10 @@ pub fn ring(status: &Value) -> String {
     if status["paused"] == true {
         parts.push(format!("The ring is paused, so nothing starts.\n  $ chorus rings update {ring} --paused false"));
     }
+    if count("runner_pauses") > 0 {
+        let pauses = Vec::from_iter(items(&status["runner_pauses"]).iter().map(runner_pause));
+        parts.push(format!("Paused by runners\n{}", pauses.join("\n")));
+    }
     for (field, heading) in NEEDING_A_PERSON.into_iter().chain([("root_blockers", "Holding up other tasks")]) {
         let entries = items(&status[field]).iter().map(|item| {
             let [id, waited, title, detail] = columns(item);
@@ -50,6 +54,12 @@ pub fn ring(status: &Value) -> String {
         parts.push(format!("These lists and counts are cut short; `chorus tasks list --ring {ring}` has everything."));
     }
     parts.join("\n\n")
+}
+
+fn runner_pause(pause: &Value) -> String {
+    let [subject, runner, until, detail] = ["subject", "runner", "until", "detail"].map(|field| cell(&pause[field]));
+    let left = age(pause["seconds_left"].as_i64().unwrap_or(0));
+    format!("  {subject} on {runner}, for {left} more (until {until})\n    {detail}")
 }
 
 fn columns(item: &Value) -> [String; 4] {

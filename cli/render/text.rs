@@ -23,12 +23,16 @@ pub fn block(text: &str) -> String {
     escaped(&text.replace("\r\n", "\n"), &['\n', '\t'], |character| character.escape_default().to_string())
 }
 
+pub fn line(text: &str) -> String {
+    escaped(text, &[], |character| character.escape_default().to_string())
+}
+
 /// Any value, on one line.
 pub fn cell(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::Array(items) => Vec::from_iter(items.iter().map(cell)).join(", "),
-        Value::String(text) => escaped(text, &[], |character| character.escape_default().to_string()),
+        Value::String(text) => line(text),
         other => cell(&other.to_string().into()),
     }
 }

@@ -15,14 +15,14 @@ const COMMAND: &str = "admin.export";
 pub async fn run() -> Result<()> {
     ensure!(!io::stdout().is_terminal(), "an export goes to a file: chorus export > chorus.jsonl");
     let (client, stop) = (Client::from_profile()?, stop_signal()?);
-    let begun = client.call(COMMAND, json!({"step": "begin"})).await?;
+    let begun = client.call_by_name(COMMAND, json!({"step": "begin"})).await?;
     let mut output = BufWriter::new(io::stdout());
     let copied = tokio::select! {
         copied = copy(&client, &begun, &mut output) => copied,
         () = stop => Err(anyhow!("stopped")),
     };
     // Whatever happened, writes are let through again. Only a pause that held earns the trailer.
-    let finished = client.call(COMMAND, json!({"step": "finish", "session": begun["session"]})).await;
+    let finished = client.call_by_name(COMMAND, json!({"step": "finish", "session": begun["session"]})).await;
     let trailer = copied.and_then(|trailer| finished.map(|_| trailer)).context("the export is not complete")?;
     writeln!(output, "{}", to_json(&trailer)).and_then(|()| output.flush()).context("the export is not complete")?;
     eprintln!("Exported {} rows.", trailer.rows);
@@ -34,8 +34,9 @@ async fn copy(client: &Client, begun: &Value, output: &mut impl Write) -> Result
     writeln!(output, "{}", begun["rows"][0].as_str().context("the server sent no header")?)?;
     loop {
         wait_as_told(&page).await;
-        page =
-            client.call(COMMAND, json!({"step": "rows", "session": begun["session"], "after": page["cursor"]})).await?;
+        page = client
+            .call_by_name(COMMAND, json!({"step": "rows", "session": begun["session"], "after": page["cursor"]}))
+            .await?;
         for line in page["rows"].as_array().into_iter().flatten().filter_map(Value::as_str) {
             trailer.count(&Line::parse(line).map_err(|problem| anyhow!("the server sent a damaged line: {problem}"))?);
             writeln!(output, "{line}")?;

@@ -31,7 +31,7 @@ pub async fn run(path: &str, as_json: bool) -> Result<()> {
 
     let (mut session, mut batch, mut bytes) = (Value::Null, Vec::new(), 0);
     let step = async |step: &str, session: &Value, rows: Vec<String>| {
-        client.call(COMMAND, json!({"step": step, "session": session, "rows": rows})).await
+        client.call_by_name(COMMAND, json!({"step": step, "session": session, "rows": rows})).await
     };
     let send = async |part: Part<'_>| {
         match part {

@@ -1,16 +1,24 @@
-use std::{ffi::OsString, path::PathBuf};
+use std::{ffi::OsString, path::PathBuf, time::Duration};
 
-use anyhow::{Context, Result};
+use chorus_shared::domain::Capability;
 
+use super::{agents::AgentName, project::ProjectFlags};
 use crate::flags::parse_seconds;
 
 #[derive(clap::Args)]
-#[command(after_help = "The command gets the task as Markdown on standard input.
+#[command(
+    after_help = "Without --agent, the command after `--` is the agent. It gets the task as Markdown on standard input.
 It exits 0 when it is done, 75 to be tried later, and anything else if it failed.
 
-Example:
-  chorus work --ring dev --repo . --jobs 3 -- claude -p")]
+Examples:
+  chorus work --repo . --agent claude --jobs 3 --check 'npm test'
+  chorus work --repo . --agent codex -- --model gpt-5
+  chorus work --repo . -- ./my-agent"
+)]
 pub struct Options {
+    /// The coding agent to run. With several, the next one works while those before it are paused
+    #[arg(long, value_delimiter = ',', value_name = "NAME[,NAME]")]
+    pub agent: Vec<AgentName>,
     /// The ring to take tasks from. Default: your only one
     #[arg(long)]
     pub ring: Option<String>,
@@ -20,16 +28,18 @@ pub struct Options {
     /// How many tasks to work on at once
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     pub jobs: u16,
+    #[command(flatten)]
+    pub project: ProjectFlags,
     /// What to offer. Default: your identity's capabilities
-    #[arg(long, value_delimiter = ',', value_name = "A,B")]
-    pub capabilities: Option<Vec<String>>,
+    #[arg(long, value_delimiter = ',', value_name = "A,B", value_parser = parse_capability)]
+    pub capabilities: Option<Vec<Capability>>,
     /// How long a claim outlasts this runner, or an outage. Default: the server's setting
     #[arg(long, value_name = "DURATION", value_parser = parse_seconds)]
     pub lease_seconds: Option<u32>,
     /// Report `stalled` after this long without output
     #[arg(long, value_name = "DURATION", value_parser = parse_seconds, default_value = "10m")]
     pub stall_seconds: u32,
-    /// The first pause after exit 75 or three quick failures. It doubles while they go on
+    /// The first pause after trouble that is not a task's fault. It doubles while the trouble lasts
     #[arg(long, value_name = "DURATION", value_parser = parse_seconds, default_value = "1m")]
     pub pause_seconds: u32,
     /// Exit once there is nothing to take and no one in the ring is working
@@ -44,9 +54,13 @@ pub struct Options {
     /// Where checkouts go. Default: ~/.local/share/chorus-work
     #[arg(long, value_name = "DIR")]
     pub workdir: Option<PathBuf>,
-    /// The agent and its arguments
-    #[arg(last = true, required = true)]
+    /// More arguments for the --agent, or else the command to run as the agent
+    #[arg(last = true, required_unless_present = "agent")]
     pub command: Vec<OsString>,
+}
+
+fn parse_capability(text: &str) -> Result<Capability, serde_json::Error> {
+    serde_json::from_value(text.trim().into())
 }
 
 impl Options {
@@ -54,15 +68,17 @@ impl Options {
         self.push || self.pr
     }
 
-    /// Before any task is claimed, and from here: the agent will run in another folder.
-    pub fn find_program(&mut self) -> Result<()> {
-        let found = which::which(&self.command[0])
-            .ok()
-            .with_context(|| format!("can't find a program named {}", self.command[0].display()))?;
-        self.command[0] = std::path::absolute(found)?.into();
-        if self.pr {
-            which::which("gh").ok().context("--pr needs GitHub's `gh` program on the PATH")?;
-        }
-        Ok(())
+    pub fn stall_after(&self) -> Duration {
+        Duration::from_secs(self.stall_seconds.into())
+    }
+
+    /// How long origin may be silent before it counts as away.
+    pub fn patience_with_origin(&self) -> Duration {
+        self.stall_after().clamp(Duration::from_secs(10), Duration::from_secs(120))
+    }
+
+    /// How long an agent may get nothing but errors from its provider. Some would go on trying for ever.
+    pub fn patience_with_provider(&self) -> Duration {
+        self.stall_after().min(Duration::from_secs(60))
     }
 }

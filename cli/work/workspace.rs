@@ -1,47 +1,82 @@
-//! Each attempt's folder, and clearing up after it. Work that is in no commit is never deleted.
+//! A task's folder on this machine, and clearing up after an attempt. Work that is saved nowhere else is never deleted.
 //!
-//! A runner holds a lock in the folder while it uses it, so one whose lock is free has been left behind.
+//! Every attempt at a task uses the same path, because agents find their conversations by it. A runner holds a lock
+//! while it uses the folder, so a record whose lock is free was left by a runner that died.
 
 use std::{
-    cell::RefCell,
-    collections::HashSet,
+    env,
+    ffi::{OsStr, OsString},
     fs::{self, File},
+    io,
+    os::unix::{
+        ffi::OsStrExt,
+        fs::{MetadataExt, symlink},
+    },
     path::{Path, PathBuf},
+    time::Duration,
 };
 
-use anyhow::{Result, ensure};
-use chorus_shared::domain::to_json;
+use anyhow::{Context, Result, bail, ensure};
+use chorus_shared::{
+    commands::typed::{GetRun, TerminateRun, UpdateCheckout},
+    domain::{CheckoutId, CheckoutState, Prose, RunId, RunState, TaskId, digest, rules::CheckoutFields, to_json},
+};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
 
 use super::{
     Runner,
-    git::{self, git},
+    git::{Checkout, Destination, Repo, Saved},
+    process,
 };
 use crate::{files, profile};
 
-const RECORD: &str = "attempt.json";
+const RECORD: &str = "workspace.json";
+const TREE: &str = "work";
+const MEMORIES: &str = ".conversations";
+const MEMORY_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
+/// The last attempt at the task may still be saving its work.
+const TIME_TO_GET_LOCK: Duration = Duration::from_secs(300);
+const TIME_TO_SAVE: Duration = Duration::from_secs(120);
 
 pub struct Workspaces {
     root: PathBuf,
-    /// Folders that have been reported as kept.
-    kept: RefCell<HashSet<PathBuf>>,
+    search_path: OsString,
+}
+
+/// What another runner needs in order to clear up.
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    url: String,
+    run_id: RunId,
+    pub checkout_id: Option<CheckoutId>,
+    /// Set once the tree is a checkout.
+    code: Option<CodeRecord>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Record {
-    pub url: String,
-    pub run_id: Value,
-    pub checkout_id: Value,
-    pub repo: Option<PathBuf>,
-    /// The attempt's branch, and where it started.
-    pub branch: Option<(String, String)>,
+struct CodeRecord {
+    repo: PathBuf,
+    /// The repository's link to this workspace.
+    link: PathBuf,
+    /// None until the agent can start. Before then the checkout has nothing worth saving.
+    destination: Option<Destination>,
 }
 
 pub struct Workspace {
     folder: PathBuf,
-    pub record: Record,
-    _lock: File,
+    record: Record,
+    /// Set while the checkout has not changed since it was saved.
+    pub saved: Option<Saved>,
+    why_unsaved: Option<String>,
+    lock: File,
+}
+
+impl Record {
+    pub fn of(url: &str, run_id: &RunId) -> Self {
+        Self { url: url.to_owned(), run_id: run_id.clone(), checkout_id: None, code: None }
+    }
 }
 
 impl Workspaces {
@@ -49,100 +84,248 @@ impl Workspaces {
         let root =
             root.map_or_else(|| profile::default_data_folder().map(|data| data.with_file_name("chorus-work")), Ok)?;
         files::create_private_folder(&root)?;
-        Ok(Self { root: root.canonicalize()?, kept: RefCell::default() })
-    }
-
-    pub fn create(&self, record: Record) -> Result<Workspace> {
-        let name: String = record
-            .run_id
-            .as_str()
-            .unwrap_or_default()
-            .chars()
-            .skip_while(|it| *it != ':')
-            .filter(|it| !":/".contains(*it))
-            .collect();
-        let folder = tempfile::Builder::new().prefix(&format!("{name}-")).rand_bytes(4).tempdir_in(&self.root)?.keep();
-        let lock = File::create(folder.join("lock"))?;
-        lock.lock()?;
-        let workspace = Workspace { folder, record, _lock: lock };
-        workspace.save().map(|()| workspace)
-    }
-
-    /// Clears up after runners that died, and ends their runs so that no one waits for the leases.
-    pub async fn sweep(&self, runner: &Runner) {
-        for folder in fs::read_dir(&self.root).into_iter().flatten().flatten().map(|entry| entry.path()) {
-            if !self.kept.borrow().contains(&folder)
-                && let Some(workspace) = Workspace::left_behind(folder).filter(|left| left.record.url == runner.url)
+        let root = root.canonicalize()?;
+        for memory in entries_of(&root.join(MEMORIES)) {
+            if memory
+                .metadata()
+                .and_then(|about| about.modified())
+                .is_ok_and(|at| at.elapsed().is_ok_and(|age| age > MEMORY_LIFE))
             {
-                let run = json!({"run_id": workspace.record.run_id});
-                let Ok(found) = runner.client.call("runs.get", run).await else { continue };
-                if found["ended_at"].is_null() && found["submitted_at"].is_null() {
-                    let ending =
-                        json!({"run_id": found["id"], "state": "interrupted", "termination_reason": "its runner died"});
-                    let _ = runner.client.call("runs.terminate", ending).await;
-                }
-                self.clear_up(runner, workspace).await;
+                fs::remove_file(memory).or_else(unless_missing)?;
             }
         }
+        Ok(Self { search_path: search_path_with_chorus(&root)?, root })
     }
 
-    pub async fn clear_up(&self, runner: &Runner, workspace: Workspace) {
-        if let Err(why) = workspace.remove_tree().await {
-            runner.display.say(&format!("Kept {}: {why:#}.", workspace.tree().display()));
-            self.kept.borrow_mut().insert(workspace.folder);
-            return;
-        }
-        let released = json!({"checkout_id": workspace.record.checkout_id, "state": "released"});
-        // If the server is away, the record stays for a later sweep to tell it.
-        if workspace.record.checkout_id.is_null() || runner.client.call("checkouts.update", released).await.is_ok() {
-            let _ = fs::remove_dir_all(&workspace.folder);
+    /// The `PATH` for an agent, on which `chorus` is this very program.
+    pub fn search_path(&self) -> &OsStr {
+        &self.search_path
+    }
+
+    pub async fn take(
+        &self,
+        runner: &Runner,
+        task: &TaskId,
+        record: Record,
+        stop: &CancellationToken,
+    ) -> Result<Workspace> {
+        let plain =
+            task.suffix().chars().map(|character| if character.is_ascii_alphanumeric() { character } else { '-' });
+        let unique = hex::encode(&digest(format!("{} {task}", record.url)).as_bytes()[..5]);
+        let folder = self.root.join(format!("{}-{unique}", String::from_iter(plain.take(60))));
+        let lock = take_over(runner, &folder, stop).await?;
+        let mut workspace = Workspace::new(folder, record, lock);
+        workspace.update(|_| {})?;
+        Ok(workspace)
+    }
+
+    /// Saves the work of runners that died, and ends their runs so that no one waits for the leases.
+    pub async fn sweep(&self, runner: &Runner) {
+        let links = runner.repos.iter().flat_map(|repo| entries_of(&repo.workspace_links()));
+        let folders = entries_of(&self.root).chain(links.filter_map(|link| link.read_link().ok()));
+        for folder in folders.filter(|folder| folder.join(RECORD).exists()) {
+            let Some(lock) = lock(&folder) else { continue };
+            let Some(record) = read_record(&folder).filter(|record| record.url == runner.client.url()) else {
+                continue;
+            };
+            let run_id = record.run_id.clone();
+            let mut workspace = Workspace::new(folder, record, lock);
+            workspace.save_work().await;
+            let run = runner.client.call(GetRun { run_id: run_id.clone() }).await;
+            if run.is_ok_and(|run| run.ended_at.is_none() && run.submitted_at.is_none()) {
+                let termination_reason = Some(Prose("its runner died".into()));
+                let ending = TerminateRun {
+                    run_id,
+                    state: RunState::Interrupted,
+                    termination_reason,
+                    summary: None,
+                    usage: None,
+                };
+                let _ = runner.client.call(ending).await;
+            }
+            workspace.clear_up(runner).await;
         }
     }
 }
 
 impl Workspace {
-    fn left_behind(folder: PathBuf) -> Option<Self> {
-        // The record first: it is written only once the lock is held.
-        fs::metadata(folder.join(RECORD)).ok()?;
-        let lock = File::open(folder.join("lock")).ok().filter(|lock| lock.try_lock().is_ok())?;
-        Some(Self { record: serde_json::from_slice(&fs::read(folder.join(RECORD)).ok()?).ok()?, folder, _lock: lock })
+    fn new(folder: PathBuf, record: Record, lock: File) -> Self {
+        Self { folder, record, saved: None, why_unsaved: None, lock }
     }
 
-    pub fn save(&self) -> Result<()> {
-        files::write_private(&self.folder.join(RECORD), &to_json(&self.record))
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// Where the agent works.
     pub fn tree(&self) -> PathBuf {
-        self.folder.join("work")
+        self.folder.join(TREE)
     }
 
-    /// Outside the tree, so that it can't be committed by accident.
-    pub fn prompt(&self) -> PathBuf {
-        self.folder.join("task.md")
+    /// Where the check runs.
+    pub fn check_tree(folder: &Path) -> PathBuf {
+        folder.join("check")
     }
 
-    async fn remove_tree(&self) -> Result<()> {
+    /// It outlasts the folder.
+    pub fn memory_file(&self) -> PathBuf {
+        self.folder.with_file_name(MEMORIES).join(self.folder.file_name().unwrap_or_default())
+    }
+
+    pub fn update(&mut self, change: impl FnOnce(&mut Record)) -> Result<()> {
+        change(&mut self.record);
+        files::write_private(&self.folder.join(RECORD), &to_json(&self.record))
+    }
+
+    pub async fn begin_checkout(&mut self, runner: &Runner, repo: &Repo, stop: &CancellationToken) -> Result<()> {
+        let link = repo.workspace_links().join(self.folder.file_name().unwrap_or_default());
+        if let Some(elsewhere) = link.canonicalize().ok().filter(|folder| *folder != self.folder) {
+            take_over(runner, &elsewhere, stop).await?;
+        }
+        // The task had no repository when it was last tried.
+        if self.tree().exists() {
+            self.set_tree_aside()?;
+        }
+        self.update(|record| {
+            record.code = Some(CodeRecord { repo: repo.path.clone(), link: link.clone(), destination: None })
+        })?;
+        fs::create_dir_all(repo.workspace_links())?;
+        fs::remove_file(&link).or_else(unless_missing)?;
+        Ok(symlink(&self.folder, link)?)
+    }
+
+    pub fn save_to(&mut self, destination: Option<Destination>) -> Result<()> {
+        self.update(|record| record.code.iter_mut().for_each(|code| code.destination = destination.clone()))
+    }
+
+    /// Saves a checkout that has changed since it was last saved. Its own time limit lets it follow a cancel.
+    pub async fn save_work(&mut self) {
+        let Some(CodeRecord { repo, destination: Some(destination), .. }) = &self.record.code else { return };
+        if self.saved.is_some() || self.why_unsaved.is_some() || !self.tree().exists() {
+            return;
+        }
+        let (stop, tree) = (CancellationToken::new(), self.tree());
+        let saving = async { Checkout::at(&Repo::at(repo, &stop).await?, &tree, &stop).save(destination).await };
+        match tokio::time::timeout(TIME_TO_SAVE, saving).await.context("it took too long").flatten() {
+            Ok(saved) => self.saved = Some(saved),
+            Err(error) => self.why_unsaved = Some(format!("its work could not be saved: {error:#}")),
+        }
+    }
+
+    pub async fn clear_up(mut self, runner: &Runner) {
+        if let Err(error) = self.remove_trees(runner).await {
+            runner.display.say(&format!("Can't clear up {}: {error:#}", self.folder.display()));
+        }
+        // If the server is away, the record stays for a later sweep to tell it.
+        if self.release_checkout(runner).await {
+            for file in entries_of(&self.folder).filter(|path| path.is_file()) {
+                let _ = fs::remove_file(file);
+            }
+            let _ = fs::remove_dir(&self.folder);
+        }
+    }
+
+    async fn remove_trees(&mut self, runner: &Runner) -> Result<()> {
+        remove_checkout(&Self::check_tree(&self.folder)).await?;
         let tree = self.tree();
-        match &self.record.repo {
-            _ if !tree.exists() => Ok(()),
-            Some(repo) => self.remove_worktree(repo, &tree).await,
-            None => fs::remove_dir(&tree).map_err(|_| anyhow::anyhow!("it has files in it")),
+        if self.record.code.is_none() {
+            if fs::remove_dir(&tree).or_else(unless_missing).is_err() {
+                runner.display.say(&format!("Kept {}: it has files in it.", tree.display()));
+            }
+            return Ok(());
         }
+        self.save_work().await;
+        let left_behind = self.saved.as_ref().and_then(|saved| saved.left_behind).map(|what| format!("it has {what}"));
+        if let Some(why) = self.why_unsaved.take().or(left_behind) {
+            runner.display.say(&format!("Kept {}: {why}.", self.set_tree_aside()?.display()));
+        }
+        // A checkout that is half removed must not be taken for work.
+        self.save_to(None)?;
+        for link in self
+            .record
+            .code
+            .iter()
+            .map(|code| &code.link)
+            .filter(|link| link.read_link().is_ok_and(|to| to == self.folder))
+        {
+            fs::remove_file(link)?;
+        }
+        remove_checkout(&tree).await
     }
 
-    async fn remove_worktree(&self, repo: &Path, tree: &Path) -> Result<()> {
-        ensure!(!git::is_dirty(tree).await?, "it has uncommitted work");
-        ensure!(
-            !git(tree, ["for-each-ref", "--count=1", "--contains=HEAD", "refs/heads"]).await?.is_empty(),
-            "it has commits that are on no branch"
-        );
-        let _turn = git::take_turn(repo).await?;
-        git(repo, ["worktree".as_ref(), "remove".as_ref(), tree.as_os_str()]).await?;
-        if let Some((branch, start)) = &self.record.branch {
-            // Only if it never moved: the next attempt should then start from a fresh base.
-            let _ = git(repo, ["update-ref", "-d", &format!("refs/heads/{branch}"), start]).await;
-        }
-        Ok(())
+    fn set_tree_aside(&self) -> io::Result<PathBuf> {
+        let kept = tempfile::Builder::new().prefix("kept-").tempdir_in(&self.folder)?.keep();
+        fs::rename(self.tree(), &kept).map(|()| kept)
     }
+
+    /// Returns whether the server has answered.
+    async fn release_checkout(&self, runner: &Runner) -> bool {
+        let Some(checkout_id) = self.record.checkout_id.clone() else { return true };
+        let fields = CheckoutFields { state: Some(CheckoutState::Released), ..CheckoutFields::default() };
+        runner.unless_stopped(runner.client.call(UpdateCheckout { checkout_id, fields })).await.is_some()
+    }
+}
+
+/// Waits for the folder's lock, and saves the work of a runner that died with it.
+async fn take_over(runner: &Runner, folder: &Path, stop: &CancellationToken) -> Result<File> {
+    let began = Instant::now();
+    let lock = loop {
+        files::create_private_folder(folder)?;
+        if let Some(lock) = lock(folder) {
+            break lock;
+        }
+        ensure!(began.elapsed() < TIME_TO_GET_LOCK && !stop.is_cancelled(), "{} is still in use", folder.display());
+        sleep(Duration::from_millis(20)).await;
+    };
+    let Some(record) = read_record(folder) else { return Ok(lock) };
+    let mut abandoned = Workspace::new(folder.to_owned(), record, lock);
+    abandoned.remove_trees(runner).await?;
+    abandoned.release_checkout(runner).await;
+    Ok(abandoned.lock)
+}
+
+pub async fn remove_checkout(tree: &Path) -> Result<()> {
+    for folder in [Checkout::view_folder(tree), tree.to_owned()].into_iter().filter(|folder| folder.exists()) {
+        let target = folder.clone();
+        if tokio::task::spawn_blocking(|| fs::remove_dir_all(target)).await?.is_err() {
+            // Some build tools make their folders read-only.
+            let mut remove = process::command("sh", Path::new("/"));
+            remove.args(["-c", r#"chmod -R u+rwx "$0"; rm -rf "$0""#]).arg(&folder);
+            if let Err(error) = process::capture(remove, &CancellationToken::new(), None).await?.text() {
+                bail!("can't remove {}: {error}", folder.display());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The lock is on the folder itself. It is worth nothing if the folder has been removed since it was opened.
+fn lock(folder: &Path) -> Option<File> {
+    let lock = File::open(folder).ok().filter(|lock| lock.try_lock().is_ok())?;
+    (lock.metadata().ok()?.ino() == folder.metadata().ok()?.ino()).then_some(lock)
+}
+
+fn read_record(folder: &Path) -> Option<Record> {
+    serde_json::from_slice(&fs::read(folder.join(RECORD)).ok()?).ok()
+}
+
+fn entries_of(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn unless_missing(error: io::Error) -> io::Result<()> {
+    if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }
+}
+
+/// The program's own folder may hold others, such as `node`, that must not come ahead of the user's choice.
+fn search_path_with_chorus(root: &Path) -> Result<OsString> {
+    let program = process::chorus_program();
+    let folder = root.join(".bin").join(digest(program.as_os_str().as_bytes()));
+    files::create_private_folder(&folder)?;
+    if let Err(error) = symlink(program, folder.join("chorus")) {
+        ensure!(error.kind() == io::ErrorKind::AlreadyExists, "can't write in {}: {error}", folder.display());
+    }
+    let users_own = env::var_os("PATH").unwrap_or_default();
+    env::join_paths([folder].into_iter().chain(env::split_paths(&users_own)))
+        .context("--workdir can't have a colon in it")
 }

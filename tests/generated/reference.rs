@@ -14,6 +14,7 @@ fn type_of(shape: &Shape) -> String {
         Shape::Integer { min, max } if *min >= 0 && *max < i32::MAX.into() => format!("{min} to {max}"),
         Shape::Integer { .. } => "integer".into(),
         Shape::Fraction => "0 to 1".into(),
+        Shape::Dollars => "dollars".into(),
         Shape::Boolean => "boolean".into(),
         Shape::Json => "object".into(),
         Shape::List { item, .. } => format!("list of {}", type_of(item)),

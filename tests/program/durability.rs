@@ -19,7 +19,7 @@ async fn no_acknowledged_write_is_lost_to_a_kill_or_a_stop() {
         let client = home.client(&server);
         let call = async |command: &'static str, mut input: Value| {
             input["transition_id"] = chorus_shared::random_token().into();
-            let Ok(reply) = client.call(command, input.clone()).await else {
+            let Ok(reply) = client.call_by_name(command, input.clone()).await else {
                 assert!(acknowledged.borrow().len() >= round * 230, "{command} failed before the server was stopped");
                 return std::future::pending().await;
             };
@@ -59,11 +59,11 @@ async fn no_acknowledged_write_is_lost_to_a_kill_or_a_stop() {
     let client = home.client(&server);
     for (command, input, reply) in acknowledged.take() {
         let said = if command == "tasks.create" { &reply } else { &reply["task"] };
-        let task = client.call("tasks.get", json!({"task_id": said["id"]})).await.unwrap();
+        let task = client.call_by_name("tasks.get", json!({"task_id": said["id"]})).await.unwrap();
         assert!(task["version"].as_u64() >= said["version"].as_u64(), "{command}: {task}");
-        let events = client.call("events.list", json!({"task_id": said["id"]})).await.unwrap();
+        let events = client.call_by_name("events.list", json!({"task_id": said["id"]})).await.unwrap();
         assert_eq!(json!(events["events"].as_array().unwrap().len()), task["version"]);
-        let replay = client.call(command, input).await.unwrap();
+        let replay = client.call_by_name(command, input).await.unwrap();
         assert_eq!(if command == "tasks.create" { &replay } else { &replay["task"] }, said);
     }
 }
@@ -83,14 +83,14 @@ async fn a_full_disk_refuses_writes_by_name_and_keeps_what_it_took() {
     let task = |number: usize| json!({"ring": "dev", "title": "t", "body": "b".repeat(60_000), "transition_id": number.to_string()});
     let (client, mut taken) = (home.client(&server), 0);
     let refusal = loop {
-        match client.call("tasks.create", task(taken)).await {
+        match client.call_by_name("tasks.create", task(taken)).await {
             Ok(_) => taken += 1,
             Err(refusal) => break format!("{refusal:#}"),
         }
     };
     assert_has(&refusal, "STORE_BUSY: the server's disk is full");
     let listed = async |client: &chorus::client::Client| {
-        client.call("tasks.list", json!({"ring": "dev", "limit": 100})).await.unwrap()["tasks"]
+        client.call_by_name("tasks.list", json!({"ring": "dev", "limit": 100})).await.unwrap()["tasks"]
             .as_array()
             .unwrap()
             .len()
@@ -101,7 +101,7 @@ async fn a_full_disk_refuses_writes_by_name_and_keeps_what_it_took() {
     let server = home.serve("");
     let client = home.client(&server);
     for number in 0..=taken {
-        assert_eq!(client.call("tasks.create", task(number)).await.unwrap()["body"], task(number)["body"]);
+        assert_eq!(client.call_by_name("tasks.create", task(number)).await.unwrap()["body"], task(number)["body"]);
     }
     assert_eq!(listed(&client).await, taken + 1);
 }

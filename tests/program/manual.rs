@@ -47,7 +47,7 @@ fn readers_desk() -> Workshop {
     let key = fs::read_to_string(shop.home.key_file()).unwrap();
     shop.home.variables.extend([("CHORUS_URL", format!("http://{address}")), ("CHORUS_API_KEY", key.trim().into())]);
     std::os::unix::fs::symlink(Path::new(ROOT).join("examples"), shop.home.path().join("examples")).unwrap();
-    for agent in ["claude", "codex", "gemini", "cursor-agent", "YOUR-AGENT"] {
+    for agent in ["claude", "codex", "gemini", "opencode", "YOUR-AGENT"] {
         shop.install(agent, "echo Done");
     }
     shop
@@ -85,7 +85,7 @@ fn each_pages_shell_lines_run_in_order() {
 #[test]
 fn what_the_prose_names_exists() {
     let home = Home::new();
-    let tests = ["tests/adapters", "tests/blackbox", "tests/program", "tests/simulation"];
+    let tests = ["tests/adapters", "tests/blackbox", "tests/program", "tests/program/runner", "tests/simulation"];
     let tests = tests.iter().flat_map(|folder| files_under(&Path::new(ROOT).join(folder), "rs"));
     let tests = String::from_iter(tests.map(|(_, source)| source));
     for (path, page) in pages() {
@@ -107,8 +107,8 @@ fn what_the_prose_names_exists() {
 async fn the_example_in_each_verbs_help_runs() {
     let mut shop = readers_desk();
     let admin = shop.home.client(shop.server.as_ref().unwrap());
-    let hired = admin.call("identities.create", json!({"name": "builder-2"})).await.unwrap();
-    admin.call("identities.update", json!({"name": "admin", "roles": ["agent"]})).await.unwrap();
+    let hired = admin.call_by_name("identities.create", json!({"name": "builder-2"})).await.unwrap();
+    admin.call_by_name("identities.update", json!({"name": "admin", "roles": ["agent"]})).await.unwrap();
     let other = Client::new(&shop.server.as_ref().unwrap().url, hired["api_key"].as_str().unwrap()).unwrap();
     let stage = Stage { ring: "dev".into(), caller: admin.clone(), caller_name: "admin".into(), other, admin };
     fs::write(shop.home.path().join("old-rows.json"), r#"{"tasks": [{"id": "a", "title": "t"}]}"#).unwrap();
@@ -140,7 +140,7 @@ async fn the_example_in_each_verbs_help_runs() {
             spec.example.replace("https://example.com", "http://127.0.0.1:9").replace("seconds 20s", "seconds 1s");
         let problem = shop.shell(&format!(
             "chorus {} {example} 2>&1 >/dev/null || true",
-            spec.name.replace('.', " ").replace('_', "-")
+            spec.name.replace("usage.get", "usage").replace('.', " ").replace('_', "-")
         ));
         refused.extend(problem.split(": ").nth(1).map(|code| format!("{} {code}", spec.name)));
     }

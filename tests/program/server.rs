@@ -76,7 +76,8 @@ async fn a_stop_signal_answers_waiting_workers_and_exits_cleanly() {
         tokio::time::sleep(Duration::from_secs(1)).await;
         Command::new("kill").arg(server.process.id().to_string()).status().unwrap();
     };
-    let (claim, ()) = tokio::join!(client.call("tasks.claim_next", json!({"ring": "dev", "wait_seconds": 20})), stop);
+    let (claim, ()) =
+        tokio::join!(client.call_by_name("tasks.claim_next", json!({"ring": "dev", "wait_seconds": 20})), stop);
     assert!(claim.unwrap()["task"].is_null());
     assert!(server.process.wait().unwrap().success());
 }

@@ -17,7 +17,10 @@ async fn every_event_arrives_though_the_server_is_killed() {
     let webhook = home.json(&format!("webhooks create --url {}", receiver.url));
     let tasks: Vec<_> = (0..500).map(|key| json!({"key": key.to_string(), "title": "t"})).collect();
     // Killed with some events being sent, some queued, and the last not yet relayed.
-    home.client(&server).call("plans.apply", json!({"ring": "dev", "name": "p", "tasks": tasks})).await.unwrap();
+    home.client(&server)
+        .call_by_name("plans.apply", json!({"ring": "dev", "name": "p", "tasks": tasks}))
+        .await
+        .unwrap();
     drop(server);
 
     receiver.behave(Manner::Answers(200));

@@ -19,7 +19,7 @@ pub struct Stage {
 }
 
 async fn call(client: &Client, command: &str, input: Value) -> Value {
-    client.call(command, input).await.unwrap_or_else(|error| panic!("{command}: {error:#}"))
+    client.call_by_name(command, input).await.unwrap_or_else(|error| panic!("{command}: {error:#}"))
 }
 
 impl Stage {
@@ -76,7 +76,7 @@ impl Stage {
             "identities.create" | "rings.create" | "roles.create" => json!({"name": name}),
             "identities.update" => json!({"name": self.caller_name, "type": "agent"}),
             "rings.update" | "rings.status" | "rings.activity" | "rings.graph" => json!({"name": ring}),
-            "tasks.list" | "tasks.claim_next" | "events.list" | "checkouts.list" => {
+            "usage.get" | "tasks.list" | "tasks.claim_next" | "events.list" | "checkouts.list" => {
                 self.task().await;
                 json!({"ring": ring})
             }
@@ -113,7 +113,10 @@ impl Stage {
                 json!({"run_id": self.run_of(&self.caller).await["id"], "kind": "patch", "commits": [COMMIT]})
             }
             "checkouts.create" => json!({"run_id": self.run_of(&self.caller).await["id"], "kind": "local"}),
-            "runs.heartbeat" | "runs.create_key" | "runs.get" | "deliveries.list" => {
+            "runs.logs.append" => json!({"run_id": self.run_of(&self.caller).await["id"], "text": "a line\n"}),
+            "runs.amend" => json!({"run_id": self.run_of(&self.caller).await["id"], "usage": {"output_tokens": 1}}),
+            "runners.report" => json!({"ring": ring, "runner": "laptop"}),
+            "runs.logs.list" | "runs.heartbeat" | "runs.create_key" | "runs.get" | "deliveries.list" => {
                 json!({"run_id": self.run_of(&self.caller).await["id"]})
             }
             "deliveries.get" => json!({"delivery_id": self.delivery_of(&self.caller).await}),

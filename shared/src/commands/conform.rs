@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde_json::{Map, Value};
 
 use super::{Field, Shape, require_parsable};
-use crate::domain::{Capability, Error, Name, Result, Time, excerpt, limits, near_matches, to_json};
+use crate::domain::{Capability, Dollars, Error, Name, Result, Time, excerpt, limits, near_matches, to_json};
 
 /// What other tools call some fields, for the hint on an unknown one.
 const SYNONYMS: [(&str, &[&str]); 5] = [
@@ -60,6 +60,9 @@ fn check(shape: &Shape, value: Value) -> Checked {
         (Shape::Fraction, Value::Number(number)) => {
             Ok(number.as_f64().filter(|it| (0.0..=1.0).contains(it)).ok_or_else(|| expectation(shape))?.abs().into())
         }
+        (Shape::Dollars, Value::Number(number)) => {
+            Ok(number.as_f64().and_then(Dollars::of_run).ok_or_else(|| expectation(shape))?.amount().into())
+        }
         (Shape::Prose, value @ Value::String(_)) | (Shape::Boolean, value @ Value::Bool(_)) => Ok(value),
         (Shape::Json, value @ Value::Object(_)) => bounded_json(value),
         (Shape::List { item, max }, Value::Array(items)) => list(item, *max, items),
@@ -74,7 +77,7 @@ fn check(shape: &Shape, value: Value) -> Checked {
 /// Reads text as JSON where the shape wants something other than text and the JSON is that something.
 fn unquoted(shape: &Shape, value: Value) -> Value {
     let is_wanted: fn(&Value) -> bool = match shape {
-        Shape::Integer { .. } | Shape::Fraction => Value::is_number,
+        Shape::Integer { .. } | Shape::Fraction | Shape::Dollars => Value::is_number,
         Shape::Boolean => Value::is_boolean,
         Shape::List { .. } => Value::is_array,
         Shape::Json | Shape::Record(_) | Shape::TextOrRecord { .. } => Value::is_object,
@@ -92,6 +95,7 @@ fn expectation(shape: &Shape) -> String {
         Shape::Choice(words) => format!("must be one of: {}", words.join(", ")),
         Shape::Integer { min, max } => format!("must be a whole number from {min} to {max}"),
         Shape::Fraction => "must be a number from 0 to 1".into(),
+        Shape::Dollars => format!("must be a number of dollars from 0 to {}", limits::RUN_DOLLARS),
         Shape::Boolean => "must be true or false".into(),
         Shape::Json | Shape::Record(_) => "must be a JSON object".into(),
         Shape::List { .. } => "must be a list".into(),

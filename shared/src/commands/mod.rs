@@ -20,6 +20,7 @@ mod signals;
 mod size;
 mod tasks;
 mod transfer;
+pub mod typed;
 mod views;
 mod walk;
 mod webhooks;
@@ -57,6 +58,11 @@ pub static CATALOG: &[Entry] = &[
     Entry::write::<runs::create_key::CreateRunKey>(),
     Entry::read::<runs::get::GetRun>(),
     Entry::read::<runs::list::ListRuns>(),
+    Entry::write::<runs::amend::AmendRun>(),
+    Entry::write::<runs::append_log::AppendLog>(),
+    Entry::read::<runs::list_log::ListLog>(),
+    Entry::write::<runs::report_pauses::ReportPauses>(),
+    Entry::read::<runs::usage::GetUsage>(),
     Entry::write::<deliveries::create::CreateDelivery>(),
     Entry::read::<deliveries::get::GetDelivery>(),
     Entry::read::<deliveries::list::ListDeliveries>(),

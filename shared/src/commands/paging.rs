@@ -10,27 +10,27 @@ use crate::{
     store::{Hint, Index, Range, Row, Store, mail::listed_signal},
 };
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PageStart {
     /// How many to return. Default 20.
     #[schemars(range(min = 1, max = limits::PAGE_ROWS))]
-    limit: Option<usize>,
+    pub limit: Option<usize>,
     /// The `cursor` of the page before.
-    after: Option<Label>,
+    pub after: Option<Label>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Paging {
     #[serde(flatten)]
-    start: PageStart,
+    pub start: PageStart,
     /// List from the end: newest first, or names from z to a.
-    reverse: Option<bool>,
+    pub reverse: Option<bool>,
 }
 
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct PageEnd {
     /// Pass it as `after` for the next page. Null at the end.
-    cursor: Option<String>,
+    pub cursor: Option<String>,
     /// Whether to ask again. A filter that few rows match can give an empty page that has more.
     pub has_more: bool,
 }

@@ -34,6 +34,8 @@ const FOR_ITS_RUN: &[&str] = &[
     "runs.progress",
     "runs.submit",
     "runs.terminate",
+    "runs.logs.append",
+    "runs.logs.list",
     "deliveries.create",
     "deliveries.update",
     "checkouts.create",

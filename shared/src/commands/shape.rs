@@ -20,6 +20,7 @@ pub enum Shape {
     },
     /// From 0 to 1.
     Fraction,
+    Dollars,
     Boolean,
     /// An object of the caller's own.
     Json,
@@ -59,6 +60,7 @@ impl Shape {
             (_, Some(words)) => Shape::Choice(words.iter().filter_map(Value::as_str).map(str::to_owned).collect()),
             (Some("name"), _) => Shape::Name,
             (Some("capability"), _) => Shape::Capability,
+            (Some("dollars"), _) => Shape::Dollars,
             (Some("prose"), _) => Shape::Prose,
             (Some("string"), _) if schema["format"] == "date-time" => Shape::Time,
             (Some("string"), _) => Shape::Text { max_chars: count("maxLength") },

@@ -31,6 +31,8 @@ pub const PAGE_TEXT_BYTES: usize = 512 * KIB;
 pub const PAGE_BYTES: usize = MIB;
 pub const CONTEXT_ANSWERS: usize = 10;
 pub const CONTEXT_ATTEMPTS: usize = 10;
+/// How many excused attempts a context looks past to find those that matter.
+pub const CONTEXT_EXCUSED_ATTEMPTS: usize = 500;
 pub const CONTEXT_COMMENTS: usize = 50;
 pub const CONTEXT_SECTION_BYTES: usize = 64 * KIB;
 
@@ -69,6 +71,23 @@ pub const DELAYED_RELEASES: u32 = 200;
 /// A release that asks for at least this delay counts against `DELAYED_RELEASES`.
 pub const LONG_DELAY_SECONDS: u32 = 60;
 pub const NOTES_PER_RUN: usize = 10;
+/// This many excused endings hold a task, if another task succeeded between each and the one before.
+pub const LONE_EXCUSES: u32 = 10;
+pub const PAUSES_PER_RUNNER: usize = 50;
+
+// Usage and logs.
+pub const RUN_TOKENS: u64 = 1_000_000_000_000;
+pub const RUN_DOLLARS: u32 = 1_000_000;
+/// The most runs that one call of `usage.get` adds up.
+pub const USAGE_RUNS: usize = 100_000;
+pub const USAGE_GROUPS: usize = 1000;
+pub const LOG_START_BYTES: usize = 2 * MIB;
+pub const LOG_END_BYTES: usize = 4 * MIB;
+/// A smaller chunk counts as this much.
+pub const LOG_CHUNK_LEAST_BYTES: usize = KIB;
+pub const LOG_SECONDS: u32 = 30 * 24 * 3600;
+/// The most chunks that one append can push out of a log.
+pub const LOG_CHUNKS_PUSHED_OUT: usize = PROSE_BYTES / LOG_CHUNK_LEAST_BYTES + 1;
 
 // Deliveries and checkouts.
 pub const DELIVERIES_PER_RUN: usize = 20;
@@ -133,6 +152,8 @@ const _: () = {
     assert!((DEPENDENTS_ON_REOPEN + 2) * ACTIONS_PER_TASK < COMMIT_ACTIONS);
     assert!((JOB_STEP_TASKS + 2) * ACTIONS_PER_TASK < COMMIT_ACTIONS);
     assert!((BLOCKERS_PER_RELEASE + 2) * ACTIONS_PER_TASK + LIVE_CHECKOUTS_PER_TASK < COMMIT_ACTIONS);
+    // An append also writes its chunk, the log's head and a receipt.
+    assert!(LOG_CHUNKS_PUSHED_OUT + 3 <= COMMIT_ACTIONS);
     // JSON spends up to six bytes on one.
     assert!(6 * PROSE_BYTES + 4 * KIB < ROW_BYTES);
     assert!(6 * PAGE_TEXT_BYTES < 4 * MIB);

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Delivery, Label, Name, TaskId, Text, Time, display_as_wire_name, is_default};
+use super::{Delivery, Excuse, Label, Name, TaskId, Text, Time, Usage, display_as_wire_name, is_default};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -54,6 +54,7 @@ pub struct Note {
     Option => #[serde(default, skip_serializing_if = "Option::is_none")],
     Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
     u32 => #[serde(default, skip_serializing_if = "is_default")],
+    bool => #[serde(default, skip_serializing_if = "is_default")],
 )]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
@@ -79,6 +80,12 @@ pub struct Run {
     pub primary: Option<u32>,
     pub ended_at: Option<Time>,
     pub termination_reason: Option<Text>,
+    pub excuse: Option<Excuse>,
+    pub usage: Option<Usage>,
+    /// The holder checks the work, so only the holder, and not the run's key, can complete or submit the run.
+    pub is_supervised: bool,
+    /// The run's key has asked for that, and is waiting for the holder.
+    pub is_hand_in_waiting: bool,
 }
 
 impl Run {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Capability, Checkout, DeliveryKind, Dependency, Label, Location, Name, Run, SignalId, TaskId, Text, Time, Title,
-    display_as_wire_name, is_default, limits::DEFAULT_FAILURES,
+    UsageTotal, display_as_wire_name, is_default, limits::DEFAULT_FAILURES,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -22,6 +22,12 @@ pub enum TaskState {
     Done,
     Cancelled,
     Archived,
+}
+
+impl TaskState {
+    pub fn is_terminal(self) -> bool {
+        matches!(self, TaskState::Done | TaskState::Cancelled | TaskState::Archived)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -109,6 +115,8 @@ pub struct Task {
     pub expects: Option<DeliveryKind>,
     pub done_when: DoneWhen,
     pub task_spec_revision: Option<Label>,
+    /// The plan that made it.
+    pub plan: Option<Label>,
 
     pub hold: Option<Hold>,
     /// The signal that told its creator of the hold.
@@ -117,6 +125,13 @@ pub struct Task {
     pub failures: u32,
     pub quick_releases: u32,
     pub delayed_releases: u32,
+    pub excused_releases: u32,
+    /// Those of them that came after another task had succeeded, which casts doubt on the excuse.
+    pub lone_excuses: u32,
+    pub last_excused_at: Option<Time>,
+    /// How many attempts there had been when the counts above were last cleared.
+    pub counts_cleared_after: u32,
+    pub usage: Option<UsageTotal>,
 
     pub run: Option<Run>,
     pub checkouts: Vec<Checkout>,
@@ -159,12 +174,18 @@ impl Task {
             expects: None,
             done_when: DoneWhen::default(),
             task_spec_revision: None,
+            plan: None,
             hold: None,
             hold_alert: None,
             retry_at: None,
             failures: 0,
             quick_releases: 0,
             delayed_releases: 0,
+            excused_releases: 0,
+            lone_excuses: 0,
+            last_excused_at: None,
+            counts_cleared_after: 0,
+            usage: None,
             run: None,
             checkouts: Vec::new(),
             dependencies: Vec::new(),
@@ -214,6 +235,10 @@ impl Task {
 
     pub fn has_attempt(&self, attempt: u32) -> bool {
         (1..=self.attempts).contains(&attempt)
+    }
+
+    pub fn releases(&self) -> u32 {
+        self.quick_releases + self.delayed_releases + self.excused_releases
     }
 
     pub fn failure_limit(&self) -> u32 {

@@ -23,7 +23,7 @@ impl Secret {
     const FOR_RUN: &str = "cho_run.";
 
     pub fn generate() -> Self {
-        Self(format!("cho_{}", URL_SAFE_NO_PAD.encode(crate::random_bytes::<32>())))
+        Self(format!("{}{}", crate::domain::KEY_PREFIX, URL_SAFE_NO_PAD.encode(crate::random_bytes::<32>())))
     }
 
     pub fn for_run() -> Self {

@@ -77,22 +77,31 @@ impl Tx<'_> {
     /// Lets through only the holder of `attempt`, and only while it is live.
     pub async fn fence(&mut self, change: &Change, attempt: u32) -> Step<()> {
         if let Some(run) = change.task.run.as_ref().filter(|run| run.attempt == attempt) {
+            if self.caller.run.is_some() {
+                run.require_open_to_worker()?;
+            }
             return Ok(run.require_holder(&self.caller)?);
         }
         let ended = self.engine.store.get::<EndedRun>(keys::ended_run(&change.task.id, attempt)).await?;
         Err(lease_lost(&change.task.id, ended.as_ref().map(|ended| &ended.run)).into())
     }
 
+    /// Opens a run's task, with that run in the change even if it has ended. Returns the number of the attempt.
+    pub async fn open_with_run(&mut self, id: &RunId, missing: impl Fn() -> Error + Sync) -> Step<(Change, u32)> {
+        let (task, attempt) = id.parts().ok_or_else(&missing)?;
+        let mut change = self.open_or(&task, &missing).await?;
+        if change.run(attempt).is_none() {
+            let ended = self.get::<EndedRun>(keys::ended_run(&task, attempt)).await?.ok_or_else(&missing)?;
+            change.ended_runs.push(ended.run);
+        }
+        Ok((change, attempt))
+    }
+
     /// Opens a delivery's task, with its run in the change even if that has ended.
     /// Returns the numbers of the attempt and the delivery.
     pub async fn open_delivery(&mut self, id: &DeliveryId) -> Step<(Change, u32, u32)> {
-        let ((task, attempt), number) =
-            id.parts().and_then(|(run, number)| Some((run.parts()?, number))).ok_or_else(|| id.not_found())?;
-        let mut change = self.open_or(&task, || id.not_found()).await?;
-        if change.run(attempt).is_none() {
-            let ended = self.get::<EndedRun>(keys::ended_run(&task, attempt)).await?;
-            change.ended_runs.extend(ended.map(|ended| ended.run));
-        }
+        let (run, number) = id.parts().ok_or_else(|| id.not_found())?;
+        let (change, attempt) = self.open_with_run(&run, || id.not_found()).await?;
         change.run(attempt).and_then(|run| run.delivery(number)).ok_or_else(|| id.not_found())?;
         Ok((change, attempt, number))
     }
@@ -148,7 +157,7 @@ impl Tx<'_> {
             self.emit(alert);
         }
         self.save_texts(&mut change);
-        let Change { task, now, events, ended_runs, checkouts, comment, .. } = change;
+        let Change { task, now, events, ended_runs, checkouts, comment, ledger_entry, .. } = change;
         self.put(&task);
         self.tally.count(&events);
         // The task's row guards all of these.
@@ -161,6 +170,7 @@ impl Tx<'_> {
         }
         checkouts.values().for_each(|checkout| self.overwrite(checkout));
         comment.iter().for_each(|comment| self.overwrite(comment));
+        ledger_entry.iter().for_each(|entry| self.overwrite(entry));
         (task, ended_runs)
     }
 

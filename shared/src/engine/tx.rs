@@ -139,7 +139,7 @@ impl<'a> Tx<'a> {
     }
 
     /// Deletes a row that another row of this commit guards.
-    pub(super) fn erase(&mut self, key: Key) {
+    pub fn erase(&mut self, key: Key) {
         self.writes.insert(key, (Expect::Anything, Action::Delete));
     }
 

@@ -1,7 +1,9 @@
 //! Where each row lives. A sort key with a `#` can't be a name, so no id that a caller makes up reaches the directory.
 
-use super::Key;
-use crate::domain::{JobId, KeyId, Name, PullName, SignalId, TaskId, WebhookDeliveryId, WebhookId, digest};
+use super::{Key, ranges};
+use crate::domain::{
+    JobId, KeyId, Name, PullName, RunId, SignalId, TaskId, Time, WebhookDeliveryId, WebhookId, digest,
+};
 
 const INSTANCE: &str = "instance";
 pub(super) const IDENTITIES: &str = "identities";
@@ -72,6 +74,23 @@ pub fn events(task: &TaskId, last_version: u64) -> Key {
 
 pub fn text(task: &TaskId, digest: &str) -> Key {
     Key::new(task.as_str(), format!("text#{digest}"))
+}
+
+pub fn log_head(run: &RunId) -> Key {
+    Key::new(format!("output#{run}"), "#head")
+}
+
+pub fn log_chunk(run: &RunId, offset: u64) -> Key {
+    Key::new(log_head(run).partition, format!("chunk#{offset:020}"))
+}
+
+/// Ordered by when the run started.
+pub fn ledger_entry(ring: &Name, started_at: Time, run: &RunId) -> Key {
+    Key::new(ranges::ledger(ring).partition, ranges::timed(started_at, &digest(run.as_str())))
+}
+
+pub fn paused_runner(ring: &Name, identity: &Name, runner: &str) -> Key {
+    Key::new(ranges::paused_runners(ring).partition, format!("{identity}#{}", digest(runner)))
 }
 
 pub fn receipt(identity: &Name, transition_id: &str) -> Key {

@@ -7,8 +7,9 @@ use super::{
     lanes, ranges,
 };
 use crate::domain::{
-    ApiKey, Checkout, Comment, CommitChecks, EndedRun, EventBatch, EventKind, GithubSettings, Identity, Pull, Ring,
-    Role, Task, TaskId, TaskState, Time, Webhook, WebhookDelivery, WebhookStatus,
+    ApiKey, Checkout, Comment, CommitChecks, EndedRun, EventBatch, EventKind, GithubSettings, Identity, LedgerEntry,
+    LogChunk, LogHead, PausedRunner, Pull, Ring, Role, Task, TaskId, TaskState, Time, Webhook, WebhookDelivery,
+    WebhookStatus,
     limits::{self, RECEIPT_SECONDS},
 };
 
@@ -138,6 +139,36 @@ impl Record for RunKey {
     }
 }
 
+impl Record for LogHead {
+    fn key(&self) -> Key {
+        keys::log_head(&self.run)
+    }
+
+    fn placement(&self, now: Time) -> Placement {
+        expiring(now, limits::LOG_SECONDS)
+    }
+}
+
+impl Record for LogChunk {
+    fn key(&self) -> Key {
+        keys::log_chunk(&self.run, self.offset)
+    }
+
+    fn placement(&self, _now: Time) -> Placement {
+        expiring(self.at, limits::LOG_SECONDS)
+    }
+}
+
+impl Record for PausedRunner {
+    fn key(&self) -> Key {
+        keys::paused_runner(&self.ring, &self.identity, &self.runner.0)
+    }
+
+    fn placement(&self, now: Time) -> Placement {
+        expiring(self.pauses.iter().map(|pause| pause.until).max().unwrap_or(now), 0)
+    }
+}
+
 impl Record for Pull {
     fn key(&self) -> Key {
         keys::pull(&self.name)
@@ -193,6 +224,7 @@ unindexed! {
     Role: |it| keys::role(&it.name);
     EndedRun: |it| keys::ended_run(&it.task, it.run.attempt);
     Comment: |it| keys::comment(&it.task, it.number);
+    LedgerEntry: |it| keys::ledger_entry(&it.ring, it.started_at, &it.run);
     StoredText: |it| keys::text(&it.task, &it.digest);
     GraphRevision: |it| keys::graph_revision(&it.ring);
     PlanKeys: |it| keys::plan(&it.ring, &it.name);

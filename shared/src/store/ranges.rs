@@ -2,7 +2,7 @@
 
 use super::keys;
 use crate::{
-    domain::{CheckoutState, InboxView, Name, SignalId, TaskId, TaskState, Time, WebhookId, WebhookStatus},
+    domain::{CheckoutState, InboxView, Name, RunId, SignalId, TaskId, TaskState, Time, WebhookId, WebhookStatus},
     store::Range,
 };
 
@@ -34,6 +34,20 @@ pub fn task_checkouts(task: &TaskId) -> Range {
 
 pub fn task_events(task: &TaskId) -> Range {
     Range::prefixed(task.as_str(), "event#")
+}
+
+/// The chunks of a run's log that start at `offset` or later.
+pub fn log_chunks(run: &RunId, offset: u64) -> Range {
+    let first = keys::log_chunk(run, offset);
+    Range { from: first.sort, ..Range::prefixed(first.partition, "chunk#") }
+}
+
+pub fn ledger(ring: &Name) -> Range {
+    Range::all(format!("ledger#{ring}"))
+}
+
+pub fn paused_runners(ring: &Name) -> Range {
+    Range::all(format!("runners#{ring}"))
 }
 
 pub fn log(log: usize) -> Range {
@@ -160,6 +174,11 @@ pub fn untimed(sort: &str) -> &str {
 }
 
 impl Range {
+    /// The part of a time-ordered range from `since` up to, but not including, `until`.
+    pub fn between(self, since: Time, until: Time) -> Range {
+        Range { from: timed(since, ""), to: timed(until, ""), ..self }
+    }
+
     pub fn due_by(self, now: Time) -> Range {
         Range { to: timed(now, Range::LAST), ..self }
     }

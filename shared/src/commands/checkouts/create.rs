@@ -3,13 +3,13 @@ use crate::commands::prelude::*;
 /// Record the sandbox of a run that you hold, or take over one that an earlier attempt left.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct CreateCheckout {
-    run_id: RunId,
+    pub run_id: RunId,
     /// What it is. Required unless `reuse` is given.
-    kind: Option<CheckoutKind>,
+    pub kind: Option<CheckoutKind>,
     /// A ready checkout of the same task.
-    reuse: Option<CheckoutId>,
+    pub reuse: Option<CheckoutId>,
     #[serde(flatten)]
-    fields: CheckoutFields,
+    pub fields: CheckoutFields,
 }
 
 impl Command for CreateCheckout {

@@ -5,9 +5,9 @@ use crate::commands::prelude::*;
 /// While a run is using it, only that run's holder may. After that, any member of the ring may release it.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct UpdateCheckout {
-    checkout_id: CheckoutId,
+    pub checkout_id: CheckoutId,
     #[serde(flatten)]
-    fields: CheckoutFields,
+    pub fields: CheckoutFields,
 }
 
 impl Command for UpdateCheckout {

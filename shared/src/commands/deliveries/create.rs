@@ -3,11 +3,11 @@ use crate::commands::prelude::*;
 /// Hand in a pull request, a patch or a report for a run that you hold.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct CreateDelivery {
-    run_id: RunId,
+    pub run_id: RunId,
     /// What it is.
-    kind: DeliveryKind,
+    pub kind: DeliveryKind,
     #[serde(flatten)]
-    fields: DeliveryFields,
+    pub fields: DeliveryFields,
 }
 
 impl Command for CreateDelivery {
@@ -20,6 +20,9 @@ impl Command for CreateDelivery {
     type Outcome = MayUnblock<SavedDelivery>;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
+        if tx.caller.run.is_some() {
+            self.fields.refuse_runners_check()?;
+        }
         let (mut change, attempt) = tx.open_run(&self.run_id).await?;
         let same_pr = latest_for_same_pr(tx, &change, &self.fields).await?;
         let number = change.add_delivery(self.kind, &self.fields, same_pr.as_ref())?;

@@ -1,9 +1,9 @@
 use crate::commands::prelude::*;
 
 /// Show a delivery.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetDelivery {
-    delivery_id: DeliveryId,
+    pub delivery_id: DeliveryId,
 }
 
 impl Query for GetDelivery {

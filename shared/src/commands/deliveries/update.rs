@@ -6,11 +6,11 @@ use crate::commands::prelude::*;
 /// Content is for the run's holder while the run lives. Any member of the ring may record the rest at any time.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct UpdateDelivery {
-    delivery_id: DeliveryId,
+    pub delivery_id: DeliveryId,
     /// If given, the kind that it already has.
-    kind: Option<DeliveryKind>,
+    pub kind: Option<DeliveryKind>,
     #[serde(flatten)]
-    fields: DeliveryFields,
+    pub fields: DeliveryFields,
 }
 
 impl Command for UpdateDelivery {
@@ -23,8 +23,11 @@ impl Command for UpdateDelivery {
     type Outcome = MayUnblock<SavedDelivery>;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
+        if tx.caller.run.is_some() {
+            self.fields.refuse_runners_check()?;
+        }
         let (mut change, attempt, number) = tx.open_delivery(&self.delivery_id).await?;
-        if self.fields.needs_the_lease() {
+        if self.fields.needs_the_lease() || tx.caller.run.is_some() {
             tx.fence(&change, attempt).await?;
         }
         let same_pr = latest_for_same_pr(tx, &change, &self.fields).await?;

@@ -18,6 +18,8 @@ pub struct GetRingStatus {
 pub struct RingStatus {
     ring: Name,
     paused: bool,
+    /// What runners have stopped using for now, the soonest to be tried again first.
+    runner_pauses: Vec<PauseItem>,
     holds: Vec<Item>,
     /// Tasks that wait for an answer or an approval, and other approval requests that reach you.
     questions: Vec<Item>,
@@ -50,6 +52,16 @@ struct Item {
     commit: Option<Label>,
 }
 
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "StatusPause")]
+struct PauseItem {
+    identity: Name,
+    runner: Label,
+    #[serde(flatten)]
+    pause: RunnerPause,
+    seconds_left: i64,
+}
+
 const LISTED: usize = 50;
 /// Tasks read for each list.
 const READ: usize = 500;
@@ -67,8 +79,10 @@ impl Query for GetRingStatus {
             (Index::Status, ranges::tasks_in(name, TaskState::Ready)),
             (Index::Status, ranges::tasks_in(name, TaskState::Blocked)),
         ];
-        let found = try_join_all(sources.map(|(index, range)| first_tasks(reader, index, range))).await?;
-        let mut truncated = found.iter().any(|tasks| tasks.len() == READ);
+        let found = try_join_all(sources.map(|(index, range)| first_tasks(reader, index, range)));
+        let (found, mut runner_pauses) = try_join(found, runner_pauses(reader, name)).await?;
+        let mut truncated = found.iter().any(|tasks| tasks.len() == READ) || runner_pauses.len() > LISTED;
+        runner_pauses.truncate(LISTED);
         let (mut walk, mut root_blockers) = (Walk::from(found.into_iter().flatten()), Vec::new());
         if self.brief != Some(true) {
             walk.follow_waits(reader).await?;
@@ -94,6 +108,7 @@ impl Query for GetRingStatus {
         Ok(RingStatus {
             ring,
             paused,
+            runner_pauses,
             holds,
             questions,
             submitted,
@@ -109,6 +124,21 @@ impl Query for GetRingStatus {
 async fn first_tasks(reader: &Reader<'_>, index: Index, range: Range) -> Result<Vec<Task>> {
     let hints = reader.engine.store.seek(index, &range.first(READ)).await?;
     reader.tasks(hints.into_iter().map(|hint| hint.key).collect()).await
+}
+
+async fn runner_pauses(reader: &Reader<'_>, ring: &Name) -> Result<Vec<PauseItem>> {
+    let now = reader.engine.now();
+    let mut items = Vec::new();
+    for report in reader.engine.store.query::<PausedRunner>(&ranges::paused_runners(ring)).await? {
+        items.extend(report.pauses.into_iter().filter(|pause| pause.until > now).map(|pause| PauseItem {
+            identity: report.identity.clone(),
+            runner: report.runner.clone(),
+            seconds_left: pause.until.seconds_since(now),
+            pause,
+        }));
+    }
+    items.sort_by_key(|item| item.pause.until);
+    Ok(items)
 }
 
 impl Item {

@@ -1,7 +1,7 @@
 use crate::commands::prelude::*;
 
 /// Show the identity that your key belongs to.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct WhoAmI {}
 
 impl Query for WhoAmI {

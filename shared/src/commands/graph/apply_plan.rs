@@ -163,7 +163,9 @@ impl ApplyPlan {
                     return Err(task.blame(Code::PlanKeyConflict.because(message)));
                 }
                 None => {
-                    let draft = tx.draft(ring, &task.title, &task.fields).await.map_err(|error| task.blame(error))?;
+                    let mut draft =
+                        tx.draft(ring, &task.title, &task.fields).await.map_err(|error| task.blame(error))?;
+                    draft.task.plan = Some(Label(plan.name.clone()));
                     plan.tasks.insert(task.key.clone(), (draft.task.id.clone(), title));
                     drafts.push((task, draft));
                 }

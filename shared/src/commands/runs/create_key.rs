@@ -3,7 +3,9 @@ use crate::{commands::prelude::*, engine::Secret, store::RunKey};
 /// Make a key for the worker of a run that you hold. It acts only for that run, and stops working when the run ends.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct CreateRunKey {
-    run_id: RunId,
+    pub run_id: RunId,
+    /// You will check the work. If the key then completes or submits the run, that waits until you do so yourself.
+    pub supervised: Option<bool>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -13,12 +15,12 @@ pub struct IssuedRunKey {
     secret: Option<Secret>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "RunKey")]
 pub struct RunKeyView {
-    run_id: RunId,
+    pub run_id: RunId,
     /// Shown this once. Null in a replay.
-    api_key: Option<Secret>,
+    pub api_key: Option<Secret>,
 }
 
 impl Outcome for IssuedRunKey {
@@ -34,13 +36,17 @@ impl Command for CreateRunKey {
     type Outcome = IssuedRunKey;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<IssuedRunKey> {
-        let (change, attempt) = tx.open_run(&self.run_id).await?;
+        let (mut change, attempt) = tx.open_run(&self.run_id).await?;
         let (secret, run) = (Secret::for_run(), RunId::of(&change.task.id, attempt));
         tx.put(&RunKey {
             id: KeyId::of_secret(secret.expose()),
             run: run.clone(),
             made_with: tx.caller.key_id().cloned(),
         });
+        if self.supervised == Some(true) {
+            change.supervise()?;
+            tx.save(change);
+        }
         Ok(IssuedRunKey { run_id: run, secret: Some(secret) })
     }
 }

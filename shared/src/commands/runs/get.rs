@@ -1,9 +1,9 @@
 use crate::commands::prelude::*;
 
 /// Show a run.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetRun {
-    run_id: RunId,
+    pub run_id: RunId,
 }
 
 impl Query for GetRun {

@@ -3,22 +3,25 @@ use crate::commands::prelude::*;
 /// Renew a run's lease.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct HeartbeatRun {
-    run_id: RunId,
+    pub run_id: RunId,
     #[serde(flatten)]
-    heartbeat: HeartbeatFields,
+    pub heartbeat: HeartbeatFields,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct HeartbeatFields {
     /// A new length for the lease, from now on.
     #[schemars(range(min = 1, max = limits::LEASE_SECONDS))]
-    lease_seconds: Option<u32>,
+    pub lease_seconds: Option<u32>,
     /// What is going on. The next attempt sees the last ten notes.
-    note: Option<Prose>,
+    pub note: Option<Prose>,
+    /// What the run has spent so far, in total.
+    pub usage: Option<Usage>,
 }
 
 impl HeartbeatFields {
-    pub fn renew(&self, tx: &mut Tx<'_>, mut change: Change) -> Result<Renewed> {
+    pub fn renew(&self, tx: &mut Tx<'_>, mut change: Change, attempt: u32) -> Result<Renewed> {
+        change.record_usage(attempt, self.usage.as_ref())?;
         let new_comments = change.heartbeat(self.lease_seconds, self.note.as_ref())?;
         Ok(Renewed::save(tx, change, new_comments))
     }
@@ -31,7 +34,7 @@ impl Command for HeartbeatRun {
     type Outcome = Renewed;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Renewed> {
-        let (change, _) = tx.open_run(&self.run_id).await?;
-        Ok(self.heartbeat.renew(tx, change)?)
+        let (change, attempt) = tx.open_run(&self.run_id).await?;
+        Ok(self.heartbeat.renew(tx, change, attempt)?)
     }
 }

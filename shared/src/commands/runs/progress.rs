@@ -3,11 +3,13 @@ use crate::commands::prelude::*;
 /// Report a run's state, which also renews its lease.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ProgressRun {
-    run_id: RunId,
+    pub run_id: RunId,
     /// The new state. Endings go to `runs.terminate`.
-    state: RunState,
+    pub state: RunState,
     /// What is going on. The next attempt sees the last ten notes.
-    note: Option<Prose>,
+    pub note: Option<Prose>,
+    /// What the run has spent so far, in total.
+    pub usage: Option<Usage>,
 }
 
 impl Command for ProgressRun {
@@ -16,7 +18,8 @@ impl Command for ProgressRun {
     type Outcome = Renewed;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Renewed> {
-        let (mut change, _) = tx.open_run(&self.run_id).await?;
+        let (mut change, attempt) = tx.open_run(&self.run_id).await?;
+        change.record_usage(attempt, self.usage.as_ref())?;
         let new_comments = change.progress(self.state, self.note.as_ref())?;
         Ok(Renewed::save(tx, change, new_comments))
     }

@@ -6,9 +6,11 @@ use crate::commands::prelude::*;
 /// or starts the task again if a check fails or changes are requested.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct SubmitRun {
-    run_id: RunId,
+    pub run_id: RunId,
     /// What was done. It becomes the report of a run that has no primary delivery.
-    summary: Option<Prose>,
+    pub summary: Option<Prose>,
+    /// What the run has spent so far, in total.
+    pub usage: Option<Usage>,
 }
 
 impl Command for SubmitRun {
@@ -18,7 +20,12 @@ impl Command for SubmitRun {
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
         let (mut change, attempt) = tx.open_run(&self.run_id).await?;
-        change.submit(self.summary.as_ref())?;
+        change.record_usage(attempt, self.usage.as_ref())?;
+        if tx.caller.run.is_some() && change.is_supervised() {
+            change.leave_hand_in_to_holder(self.summary.as_ref())?;
+        } else {
+            change.submit(self.summary.as_ref())?;
+        }
         Ok(MayUnblock(TaskAndRun::save(tx, change, Some(attempt))))
     }
 }

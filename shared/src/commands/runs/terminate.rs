@@ -3,13 +3,15 @@ use crate::commands::prelude::*;
 /// End a run: completed, failed, cancelled or given up.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct TerminateRun {
-    run_id: RunId,
+    pub run_id: RunId,
     /// How it ended. `reclaimed` and `superseded` are for admins.
-    state: RunState,
+    pub state: RunState,
     /// Why it ended.
-    termination_reason: Option<Prose>,
+    pub termination_reason: Option<Prose>,
     /// What was done. On completion it becomes the report of a run that has no primary delivery.
-    summary: Option<Prose>,
+    pub summary: Option<Prose>,
+    /// What the run has spent so far, in total.
+    pub usage: Option<Usage>,
 }
 
 impl Command for TerminateRun {
@@ -24,8 +26,13 @@ impl Command for TerminateRun {
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
         let (mut change, attempt) = tx.open_run(&self.run_id).await?;
-        let jitter = tx.engine.settings.entropy.fraction();
-        change.terminate(&tx.caller, self.state, self.termination_reason.as_ref(), self.summary.as_ref(), jitter)?;
+        change.record_usage(attempt, self.usage.as_ref())?;
+        let (reason, summary) = (self.termination_reason.as_ref(), self.summary.as_ref());
+        if self.state == RunState::Completed && tx.caller.run.is_some() && change.is_supervised() {
+            change.leave_hand_in_to_holder(summary)?;
+        } else {
+            change.terminate(&tx.caller, self.state, reason, summary, tx.engine.settings.entropy.fraction())?;
+        }
         Ok(MayUnblock(TaskAndRun::save(tx, change, Some(attempt))))
     }
 }

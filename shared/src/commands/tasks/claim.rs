@@ -13,14 +13,14 @@ pub struct ClaimTask {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ClaimFields {
     /// Who does the work. Default: you. Only an admin may name another.
-    claimed_by: Option<Name>,
+    pub claimed_by: Option<Name>,
     /// What kind of worker this is, such as `claude-code`.
-    executor_kind: Option<Label>,
+    pub executor_kind: Option<Label>,
     /// How long the claim lasts without a heartbeat. Default: the server's setting, usually 15 minutes.
     #[schemars(range(min = 1, max = limits::LEASE_SECONDS))]
-    lease_seconds: Option<u32>,
+    pub lease_seconds: Option<u32>,
     /// Open the run as `queued`, for a worker that has yet to start.
-    queued: Option<bool>,
+    pub queued: Option<bool>,
 }
 
 impl ClaimFields {

@@ -10,18 +10,18 @@ use crate::engine::{Found, Search};
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ClaimNext {
     /// The ring to take work from.
-    ring: Name,
+    pub ring: Name,
     #[serde(flatten)]
-    claim: ClaimFields,
+    pub claim: ClaimFields,
     /// What you offer. Default: the claimant's capabilities.
     #[schemars(length(max = limits::OFFERED_CAPABILITIES))]
-    capabilities: Option<BTreeSet<Capability>>,
+    pub capabilities: Option<BTreeSet<Capability>>,
     /// Take only tasks whose `base_repo` is one of these, or unset.
     #[schemars(length(max = limits::OFFERED_REPOS))]
-    repos: Option<BTreeSet<Location>>,
+    pub repos: Option<BTreeSet<Location>>,
     /// How long to wait for a task to turn up. Default 0.
     #[schemars(range(max = limits::WAIT_SECONDS))]
-    wait_seconds: Option<u32>,
+    pub wait_seconds: Option<u32>,
 }
 
 impl Command for ClaimNext {

@@ -1,9 +1,9 @@
 use crate::commands::prelude::*;
 
 /// Show what a worker should know: earlier attempts, review feedback, blockers' results and comments.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetContext {
-    task_id: TaskId,
+    pub task_id: TaskId,
 }
 
 impl Query for GetContext {

@@ -1,9 +1,9 @@
 use crate::commands::prelude::*;
 
 /// Show a task.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetTask {
-    task_id: TaskId,
+    pub task_id: TaskId,
 }
 
 impl Query for GetTask {

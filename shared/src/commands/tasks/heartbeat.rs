@@ -17,7 +17,7 @@ impl Command for HeartbeatTask {
     type Outcome = Renewed;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Renewed> {
-        let (change, _) = tx.open_locked(&self.task_id, &self.claim_lock).await?;
-        Ok(self.heartbeat.renew(tx, change)?)
+        let (change, attempt) = tx.open_locked(&self.task_id, &self.claim_lock).await?;
+        Ok(self.heartbeat.renew(tx, change, attempt)?)
     }
 }

@@ -4,27 +4,27 @@ use crate::commands::prelude::*;
 use crate::store::Hint;
 
 /// List a ring's tasks, oldest first.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ListTasks {
     /// The ring to list.
-    ring: Name,
+    pub ring: Name,
     /// Only tasks in this state.
-    state: Option<TaskState>,
+    pub state: Option<TaskState>,
     /// Only tasks in this execution state.
-    execution_state: Option<ExecutionState>,
+    pub execution_state: Option<ExecutionState>,
     /// Only tasks assigned to this identity.
-    assignee: Option<Name>,
+    pub assignee: Option<Name>,
     /// Only tasks with this text in their title, id, repo, capabilities or worker's name, in any letter case.
-    search: Option<Label>,
+    pub search: Option<Label>,
     #[serde(flatten)]
-    paging: Paging,
+    pub paging: Paging,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct TaskPage {
-    tasks: Vec<TaskView>,
+    pub tasks: Vec<TaskView>,
     #[serde(flatten)]
-    end: PageEnd,
+    pub end: PageEnd,
 }
 
 impl Query for ListTasks {

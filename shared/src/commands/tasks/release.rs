@@ -1,21 +1,26 @@
 use crate::commands::graph::add::Blocker;
 use crate::commands::prelude::*;
+use crate::engine::position_at;
 
 /// Give a task back without counting a failure.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ReleaseTask {
-    task_id: TaskId,
+    pub task_id: TaskId,
     /// The lock that the claim returned.
-    claim_lock: ClaimLock,
+    pub claim_lock: ClaimLock,
     /// Why. It is kept as the run's last note.
-    reason: Option<Prose>,
+    pub reason: Option<Prose>,
     /// What was done, for the next attempt.
-    summary: Option<Prose>,
+    pub summary: Option<Prose>,
     /// Keep the task from `claim_next` for this long.
     #[schemars(range(max = limits::DELAY_SECONDS))]
-    retry_after_seconds: Option<u32>,
+    pub retry_after_seconds: Option<u32>,
     /// What it turned out to need first, up to 25. These edges are added in the same write.
-    blocked_by: Option<Vec<Blocker>>,
+    pub blocked_by: Option<Vec<Blocker>>,
+    /// What stopped the work, if it was not the task. The release then doesn't count toward `release_loop`.
+    pub excuse: Option<Excuse>,
+    /// What the run has spent so far, in total.
+    pub usage: Option<Usage>,
 }
 
 impl Command for ReleaseTask {
@@ -31,13 +36,36 @@ impl Command for ReleaseTask {
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<TaskAndRun> {
         let edges = Blocker::edges(&self.blocked_by, limits::BLOCKERS_PER_RELEASE)?;
         let (mut change, attempt) = tx.open_locked(&self.task_id, &self.claim_lock).await?;
-        let retry_after_seconds = self.retry_after_seconds.unwrap_or(0);
-        change.release(Release {
+        change.record_usage(attempt, self.usage.as_ref())?;
+        let release = Release {
             reason: self.reason.as_ref(),
             summary: self.summary.as_ref(),
-            retry_after_seconds,
-        })?;
+            retry_after_seconds: self.retry_after_seconds.unwrap_or(0),
+        };
+        match self.excuse {
+            None => change.release(release)?,
+            Some(_) if tx.caller.run.is_some() => {
+                return Err(Code::Forbidden.because("only a run's holder can excuse it; leave out `excuse`").into());
+            }
+            Some(excuse) => {
+                let others_succeeded = others_succeeded_since_last_excuse(tx, &change.task).await?;
+                change.release_excused(release, excuse, others_succeeded)?;
+            }
+        }
         tx.add_edges(&mut change, &edges).await?;
         Ok(TaskAndRun::save(tx, change, Some(attempt)))
     }
+}
+
+/// How many of the ring's latest changes are searched for a success.
+const SEARCHED_CHANGES: usize = 100;
+
+async fn others_succeeded_since_last_excuse(tx: &Tx<'_>, task: &Task) -> Result<bool> {
+    let Some(since) = task.last_excused_at else { return Ok(false) };
+    let store = &tx.engine.store;
+    let latest = ranges::ring_events(&task.ring).after(&position_at(since)).reversed_if(true).first(SEARCHED_CHANGES);
+    let keys = store.seek(Index::Feed, &latest).await?.into_iter().map(|hint| hint.key);
+    let batches: Vec<EventBatch> = store.find_many(keys.filter(|key| keys::task_of(key) != task.id).collect()).await?;
+    let mut events = batches.iter().flat_map(|batch| &batch.events);
+    Ok(events.any(|event| matches!(event.kind, EventKind::TaskCompleted | EventKind::RunSubmitted)))
 }

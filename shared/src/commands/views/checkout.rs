@@ -1,23 +1,23 @@
 use crate::commands::prelude::*;
 
 /// The sandbox that a run works in.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Checkout")]
 pub struct CheckoutView {
-    id: CheckoutId,
+    pub id: CheckoutId,
     /// The run that made it or last reused it.
-    run_id: RunId,
-    task_id: TaskId,
-    ring: Name,
-    kind: CheckoutKind,
-    state: CheckoutState,
-    cleanup_owner: CleanupOwner,
-    path: Option<Location>,
-    host: Option<Label>,
-    branch: Option<Label>,
-    base_commit: Option<Label>,
-    created_at: Time,
-    updated_at: Time,
+    pub run_id: RunId,
+    pub task_id: TaskId,
+    pub ring: Name,
+    pub kind: CheckoutKind,
+    pub state: CheckoutState,
+    pub cleanup_owner: CleanupOwner,
+    pub path: Option<Location>,
+    pub host: Option<Label>,
+    pub branch: Option<Label>,
+    pub base_commit: Option<Label>,
+    pub created_at: Time,
+    pub updated_at: Time,
 }
 
 impl From<Checkout> for CheckoutView {

@@ -4,34 +4,34 @@ use futures_util::future::try_join4;
 
 use crate::commands::{prelude::*, reader::Texts};
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Context {
-    /// Earlier attempts, with their notes, summaries, deliveries and review feedback.
-    attempts: Vec<EarlierAttempt>,
+    /// Earlier attempts, with their notes, summaries, deliveries and review feedback. Of the excused ones, only the latest.
+    pub attempts: Vec<EarlierAttempt>,
     /// How the questions and approvals that the task waited on were decided.
-    answers: Vec<Answer>,
+    pub answers: Vec<Answer>,
     /// What each blocker came to.
-    blockers: Vec<BlockerResult>,
-    comments: Vec<CommentView>,
+    pub blockers: Vec<BlockerResult>,
+    pub comments: Vec<CommentView>,
     /// Checkouts that earlier attempts left for reuse.
-    checkouts: Vec<CheckoutView>,
-    omitted: Omitted,
+    pub checkouts: Vec<CheckoutView>,
+    pub omitted: Omitted,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct EarlierAttempt {
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct EarlierAttempt {
     #[serde(flatten)]
-    run: RunView,
-    deliveries: Vec<DeliveryView>,
+    pub run: RunView,
+    pub deliveries: Vec<DeliveryView>,
 }
 
-#[derive(Clone, Serialize, JsonSchema)]
-struct Answer {
-    signal_id: SignalId,
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Answer {
+    pub signal_id: SignalId,
     /// Null if it wasn't asked from this task and isn't yours to read.
-    question: Option<String>,
+    pub question: Option<String>,
     #[serde(flatten)]
-    decision: Decision,
+    pub decision: Decision,
 }
 
 impl Answer {
@@ -41,29 +41,29 @@ impl Answer {
     }
 }
 
-#[derive(Serialize, JsonSchema)]
-struct BlockerResult {
-    task_id: TaskId,
-    title: Title,
-    state: TaskState,
-    summary: Option<String>,
-    delivery_id: Option<DeliveryId>,
-    delivery_state: Option<DeliveryState>,
-    repo: Option<String>,
-    branch: Option<Label>,
-    head: Option<Label>,
-    pr: Option<PullRequest>,
-    artifact_refs: Vec<Location>,
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct BlockerResult {
+    pub task_id: TaskId,
+    pub title: Title,
+    pub state: TaskState,
+    pub summary: Option<String>,
+    pub delivery_id: Option<DeliveryId>,
+    pub delivery_state: Option<DeliveryState>,
+    pub repo: Option<String>,
+    pub branch: Option<Label>,
+    pub head: Option<Label>,
+    pub pr: Option<PullRequest>,
+    pub artifact_refs: Vec<Location>,
 }
 
 /// How much didn't fit. `runs.list`, `deliveries.get` and `tasks.comments.list` have it.
-#[derive(Serialize, JsonSchema)]
-struct Omitted {
-    attempts: usize,
-    comments: usize,
-    answers: usize,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Omitted {
+    pub attempts: usize,
+    pub comments: usize,
+    pub answers: usize,
     /// Each is replaced by a line that gives its size.
-    long_texts: usize,
+    pub long_texts: usize,
 }
 
 /// A blocker's artifacts beyond these are on its delivery.
@@ -73,16 +73,20 @@ impl Context {
     pub async fn read(reader: &Reader<'_>, change: &Change) -> Result<Self> {
         let task = &change.task;
         let ended = task.attempts - u32::from(task.run.is_some());
-        let attempts: Vec<_> = (1..=ended).rev().take(limits::CONTEXT_ATTEMPTS).collect();
+        let excused = (task.excused_releases as usize).min(limits::CONTEXT_EXCUSED_ATTEMPTS);
+        let attempts: Vec<_> = (1..=ended).rev().take(limits::CONTEXT_ATTEMPTS + excused).collect();
         let comments =
             (1..=task.comments).rev().take(limits::CONTEXT_COMMENTS).map(|number| keys::comment(&task.id, number));
-        let (runs, blockers, comments, gates) = try_join4(
+        let (mut runs, blockers, comments, gates) = try_join4(
             reader.runs(change, &attempts),
             blockers_with_results(reader, task),
             reader.engine.store.get_many::<Comment>(comments.collect()),
             reader.engine.store.get_many::<Signal>(task.answers.iter().rev().map(keys::signal).collect()),
         )
         .await?;
+        // A long outage must not push a reviewer's feedback out of the context.
+        runs.retain(|run| run.attempt == ended || run.excuse.is_none() || !run.deliveries.is_empty());
+        runs.truncate(limits::CONTEXT_ATTEMPTS);
 
         reader
             .render(|texts| {

@@ -3,42 +3,42 @@ use std::collections::BTreeSet;
 use crate::commands::{prelude::*, reader::Texts};
 
 /// What a run hands in.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Delivery")]
 pub struct DeliveryView {
-    id: DeliveryId,
-    run_id: RunId,
-    task_id: TaskId,
-    kind: DeliveryKind,
-    state: DeliveryState,
-    is_primary: bool,
-    required_for_completion: bool,
-    summary: Option<String>,
-    pr: Option<PullRequest>,
-    branch: Option<Label>,
-    commits: Vec<Label>,
-    head: Option<Label>,
-    checks: Vec<Check>,
+    pub id: DeliveryId,
+    pub run_id: RunId,
+    pub task_id: TaskId,
+    pub kind: DeliveryKind,
+    pub state: DeliveryState,
+    pub is_primary: bool,
+    pub required_for_completion: bool,
+    pub summary: Option<String>,
+    pub pr: Option<PullRequest>,
+    pub branch: Option<Label>,
+    pub commits: Vec<Label>,
+    pub head: Option<Label>,
+    pub checks: Vec<Check>,
     /// Newest first.
-    reviews: Vec<ReviewView>,
-    artifact_refs: Vec<Location>,
+    pub reviews: Vec<ReviewView>,
+    pub artifact_refs: Vec<Location>,
     /// Those who can't approve it, or meet a gate by merging it.
-    authors: BTreeSet<Name>,
-    merged_by: Option<Name>,
-    created_at: Time,
-    updated_at: Time,
+    pub authors: BTreeSet<Name>,
+    pub merged_by: Option<Name>,
+    pub created_at: Time,
+    pub updated_at: Time,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Review")]
-struct ReviewView {
-    reviewer: Name,
-    decision: ReviewDecision,
-    text: Option<String>,
-    commit: Option<Label>,
+pub struct ReviewView {
+    pub reviewer: Name,
+    pub decision: ReviewDecision,
+    pub text: Option<String>,
+    pub commit: Option<Label>,
     /// False once the delivery has changed.
-    is_current: bool,
-    at: Time,
+    pub is_current: bool,
+    pub at: Time,
 }
 
 impl DeliveryView {

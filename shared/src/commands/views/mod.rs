@@ -36,15 +36,24 @@ macro_rules! shown_as_stored {
 }
 
 use super::prelude::*;
-shown_as_stored!(Identity, Ring, Role, ApiKey, WebhookView, super::webhooks::replay::Replayed);
+shown_as_stored!(
+    Identity,
+    Ring,
+    Role,
+    ApiKey,
+    WebhookView,
+    super::webhooks::replay::Replayed,
+    super::runs::append_log::LogAppended,
+    super::runs::report_pauses::ReportedPauses
+);
 
 /// A result, with the dependents that it has made ready.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "{View}WithUnblocked")]
 pub struct WithUnblocked<View> {
     #[serde(flatten)]
-    view: View,
-    unblocked: Vec<TaskId>,
+    pub view: View,
+    pub unblocked: Vec<TaskId>,
 }
 
 /// The outcome of a command that can end a blocker.

@@ -3,35 +3,40 @@ use futures_util::future::try_join;
 use crate::commands::{prelude::*, reader::Texts};
 
 /// One attempt at a task.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Run")]
 pub struct RunView {
-    id: RunId,
-    task_id: TaskId,
-    attempt_number: u32,
-    state: RunState,
-    claimed_by_identity: Name,
-    executor_kind: String,
-    claim_lock: ClaimLock,
+    pub id: RunId,
+    pub task_id: TaskId,
+    pub attempt_number: u32,
+    pub state: RunState,
+    pub claimed_by_identity: Name,
+    pub executor_kind: String,
+    pub claim_lock: ClaimLock,
     /// Null while the run is submitted.
-    claim_expires_at: Option<Time>,
-    lease_seconds: u32,
-    heartbeat_at: Option<Time>,
-    primary_delivery: Option<DeliveryId>,
-    summary: Option<String>,
-    termination_reason: Option<String>,
+    pub claim_expires_at: Option<Time>,
+    pub lease_seconds: u32,
+    pub heartbeat_at: Option<Time>,
+    pub primary_delivery: Option<DeliveryId>,
+    pub summary: Option<String>,
+    pub termination_reason: Option<String>,
+    /// What stopped it, if that was not its task's fault.
+    pub excuse: Option<Excuse>,
+    pub usage: Option<Usage>,
+    /// The key of this supervised run has handed it in, which waits for the holder to check the work.
+    pub hand_in_waiting: bool,
     /// The last ten, newest first.
-    notes: Vec<NoteView>,
-    started_at: Time,
-    submitted_at: Option<Time>,
-    ended_at: Option<Time>,
+    pub notes: Vec<NoteView>,
+    pub started_at: Time,
+    pub submitted_at: Option<Time>,
+    pub ended_at: Option<Time>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Note")]
-struct NoteView {
-    text: String,
-    at: Time,
+pub struct NoteView {
+    pub text: String,
+    pub at: Time,
 }
 
 impl RunView {
@@ -50,6 +55,9 @@ impl RunView {
             primary_delivery: run.primary.map(|number| DeliveryId::of(task, run.attempt, number)),
             summary: texts.show_some(task, &run.summary),
             termination_reason: texts.show_some(task, &run.termination_reason),
+            excuse: run.excuse,
+            usage: run.usage.clone(),
+            hand_in_waiting: run.is_hand_in_waiting && run.submitted_at.or(run.ended_at).is_none(),
             notes: run
                 .notes
                 .iter()
@@ -63,11 +71,11 @@ impl RunView {
     }
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "TaskAndRun")]
 pub struct TaskAndRunView {
-    task: TaskView,
-    run: Option<RunView>,
+    pub task: TaskView,
+    pub run: Option<RunView>,
 }
 
 /// A task, and the run that a command acted on.
@@ -109,13 +117,13 @@ pub struct Renewed {
     new_comments: u32,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Renewal")]
 pub struct RenewedView {
     #[serde(flatten)]
-    saved: TaskAndRunView,
+    pub saved: TaskAndRunView,
     /// Comments since the claim or the last renewal. `tasks.context` has them.
-    new_comments: u32,
+    pub new_comments: u32,
 }
 
 impl Renewed {
@@ -141,12 +149,12 @@ pub struct Claimed {
     unsaved: Option<Box<Change>>,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Claim")]
 pub struct ClaimedView {
-    task: Option<TaskView>,
-    run: Option<RunView>,
-    context: Option<Context>,
+    pub task: Option<TaskView>,
+    pub run: Option<RunView>,
+    pub context: Option<Context>,
 }
 
 impl Claimed {

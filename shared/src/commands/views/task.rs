@@ -1,62 +1,66 @@
 use std::collections::BTreeSet;
 
-use serde_json::value::RawValue;
+use serde_json::Value;
 
 use crate::commands::{prelude::*, reader::Texts};
 
 /// A unit of work.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Task")]
 pub struct TaskView {
-    id: TaskId,
-    ring: Name,
-    title: Title,
-    state: TaskState,
-    execution_state: ExecutionState,
-    hold: Option<Hold>,
-    priority: i32,
+    pub id: TaskId,
+    pub ring: Name,
+    pub title: Title,
+    pub state: TaskState,
+    pub execution_state: ExecutionState,
+    pub hold: Option<Hold>,
+    pub priority: i32,
     /// Lists leave out a long one, as they do a long `metadata` or `spawn_hint`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    body: Option<Option<String>>,
+    pub body: Option<Option<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Metadata>")]
-    metadata: Option<Option<Box<RawValue>>>,
+    pub metadata: Option<Option<Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    spawn_hint: Option<Option<String>>,
-    capabilities: BTreeSet<Capability>,
-    assignee: Option<Name>,
-    base_repo: Option<Location>,
-    base_branch: Option<Label>,
-    not_before: Option<Time>,
+    pub spawn_hint: Option<Option<String>>,
+    pub capabilities: BTreeSet<Capability>,
+    pub assignee: Option<Name>,
+    pub base_repo: Option<Location>,
+    pub base_branch: Option<Label>,
+    pub not_before: Option<Time>,
     /// `claim_next` passes the task over until then.
-    retry_at: Option<Time>,
-    max_failures: u32,
-    max_runtime_seconds: Option<u32>,
-    expects: Option<DeliveryKind>,
-    done_when: DoneWhen,
-    task_spec_revision: String,
+    pub retry_at: Option<Time>,
+    pub max_failures: u32,
+    pub max_runtime_seconds: Option<u32>,
+    pub expects: Option<DeliveryKind>,
+    pub done_when: DoneWhen,
+    pub task_spec_revision: String,
+    /// The plan that made it.
+    pub plan: Option<Label>,
     /// The tasks that this one has an edge to, satisfied or not. Read-only.
-    blocked_by: Vec<TaskId>,
+    pub blocked_by: Vec<TaskId>,
     /// The tasks that have an edge to this one. Read-only.
-    blocks: BTreeSet<TaskId>,
-    unsatisfied_count: usize,
+    pub blocks: BTreeSet<TaskId>,
+    pub unsatisfied_count: usize,
     /// The ring's graph revision when an edge of this task was last added, set or removed.
-    graph_revision: u32,
+    pub graph_revision: u32,
     /// The live run.
-    run_id: Option<RunId>,
-    claimed_by: Option<Name>,
-    claim_lock: Option<ClaimLock>,
-    claim_expires: Option<Time>,
-    attempt_count: u32,
-    failure_count: u32,
-    release_count: u32,
-    comment_count: u32,
+    pub run_id: Option<RunId>,
+    pub claimed_by: Option<Name>,
+    pub claim_lock: Option<ClaimLock>,
+    pub claim_expires: Option<Time>,
+    pub attempt_count: u32,
+    pub failure_count: u32,
+    pub release_count: u32,
+    pub comment_count: u32,
+    /// The sum of its runs' usage.
+    pub usage: Option<UsageTotal>,
     /// Rises by one with each of the task's events.
-    version: u64,
-    created_by: Name,
-    created_at: Time,
-    updated_at: Time,
-    completed_at: Option<Time>,
+    pub version: u64,
+    pub created_by: Name,
+    pub created_at: Time,
+    pub updated_at: Time,
+    pub completed_at: Option<Time>,
 }
 
 impl TaskView {
@@ -84,7 +88,7 @@ impl TaskView {
             priority: task.priority,
             body: unless_left_out(&task.body),
             metadata: unless_left_out(&task.metadata)
-                .map(|json| json.and_then(|json| RawValue::from_string(json).ok())),
+                .map(|json| json.and_then(|json| serde_json::from_str(&json).ok())),
             spawn_hint: unless_left_out(&task.spawn_hint),
             capabilities: task.capabilities.clone(),
             assignee: task.assignee.clone(),
@@ -97,6 +101,7 @@ impl TaskView {
             expects: task.expects,
             done_when: task.done_when,
             task_spec_revision: task.task_spec_revision.as_ref().map_or("manual/v1", |revision| &revision.0).to_owned(),
+            plan: task.plan.clone(),
             blocked_by: task.blockers().cloned().collect(),
             blocks: task.dependents.clone(),
             unsatisfied_count: task.unsatisfied().count(),
@@ -107,7 +112,8 @@ impl TaskView {
             claim_expires: run.and_then(|run| run.expires_at),
             attempt_count: task.attempts,
             failure_count: task.failures,
-            release_count: task.quick_releases + task.delayed_releases,
+            release_count: task.releases(),
+            usage: task.usage.clone(),
             comment_count: task.comments,
             version: task.version,
             created_by: task.created_by.clone(),
@@ -144,14 +150,14 @@ impl Outcome for SavedTask {
     }
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Comment")]
 pub struct CommentView {
-    id: CommentId,
-    task_id: TaskId,
-    author: Name,
-    text: String,
-    created_at: Time,
+    pub id: CommentId,
+    pub task_id: TaskId,
+    pub author: Name,
+    pub text: String,
+    pub created_at: Time,
 }
 
 impl CommentView {

@@ -4,7 +4,9 @@
 
 use std::{collections::BTreeMap, fmt::Display};
 
-use crate::domain::{Checkout, Comment, Event, EventKind, LongTexts, Name, Run, Task, TaskState, Time};
+use crate::domain::{
+    Checkout, Comment, Event, EventKind, LedgerEntry, LongTexts, Name, Result, Run, RunId, Task, TaskState, Time,
+};
 
 #[derive(Clone, Debug)]
 pub struct Change {
@@ -16,6 +18,7 @@ pub struct Change {
     pub ended_runs: Vec<Run>,
     pub checkouts: BTreeMap<u32, Checkout>,
     pub comment: Option<Comment>,
+    pub ledger_entry: Option<LedgerEntry>,
     /// Opening the task found its lease expired and ended that run.
     pub lapsed: bool,
     was_terminal: bool,
@@ -37,6 +40,7 @@ impl Change {
             ended_runs: Vec::new(),
             checkouts: BTreeMap::new(),
             comment: None,
+            ledger_entry: None,
             lapsed: false,
         };
         change.lapsed = change.end_expired_run();
@@ -52,6 +56,11 @@ impl Change {
     /// The live run, or one that this change ended.
     pub fn run(&self, attempt: u32) -> Option<&Run> {
         self.task.run.iter().chain(&self.ended_runs).find(|run| run.attempt == attempt)
+    }
+
+    pub(super) fn run_mut(&mut self, attempt: u32) -> Result<&mut Run> {
+        let mut runs = self.task.run.iter_mut().chain(&mut self.ended_runs);
+        runs.find(|run| run.attempt == attempt).ok_or_else(|| RunId::of(&self.task.id, attempt).not_found())
     }
 
     pub(super) fn record(&mut self, kind: EventKind) -> &mut Event {

@@ -138,6 +138,10 @@ impl Change {
             primary: None,
             ended_at: None,
             termination_reason: None,
+            excuse: None,
+            usage: None,
+            is_supervised: false,
+            is_hand_in_waiting: false,
         };
         run.renew(self.now);
         self.task.run = Some(run);

@@ -274,8 +274,7 @@ impl Change {
         delivery.updated_at = from.map(|_| self.now);
         self.record(kind).during(attempt).about(&id).moved(from, delivery.state);
 
-        let mut runs = self.task.run.iter_mut().chain(&mut self.ended_runs);
-        let run = runs.find(|run| run.attempt == attempt).ok_or_else(|| id.not_found())?;
+        let run = self.run_mut(attempt)?;
         run.put_delivery(delivery, is_primary);
         ensure_at_most(json_bytes(&run.deliveries), limits::DELIVERIES_BYTES_PER_RUN, "bytes of delivery details a run")
     }

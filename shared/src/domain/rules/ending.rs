@@ -4,11 +4,15 @@
 
 use super::Change;
 use crate::domain::{
-    Code, Event, EventKind, HoldReason, Identity, Prose, Result, RunState, Text, Time,
+    Code, Event, EventKind, HoldReason, Identity, Prose, Result, Run, RunState, Text, Time,
     limits::{DELAYED_RELEASES, FIRST_BACKOFF_SECONDS, LONG_DELAY_SECONDS, LONGEST_BACKOFF_SECONDS, QUICK_RELEASES},
 };
 
 const RELEASED: &str = "released";
+/// The `termination_reason` of a run whose lease ran out.
+pub const LEASE_EXPIRED: &str = "lease_expired";
+/// The `termination_reason` of a run that reached its task's time limit.
+pub const MAX_RUNTIME_EXCEEDED: &str = "max_runtime_exceeded";
 
 pub(super) enum Ending {
     Done,
@@ -34,6 +38,13 @@ impl Event {
     }
 }
 
+impl Run {
+    /// Whether it was time that ended the run, and not a caller.
+    pub(super) fn has_expired(&self) -> bool {
+        self.ended_at.is_some() && self.ended_at == self.expires_at
+    }
+}
+
 pub(super) enum Aftermath {
     Finish(Ending),
     Fail {
@@ -42,8 +53,10 @@ pub(super) enum Aftermath {
     Requeue {
         delay_seconds: u32,
     },
-    /// An edge is about to keep the task waiting, so this can't be a loop.
-    AwaitAnswer,
+    /// For an ending that can't be a loop of the task's making: a question, or one that is excused.
+    RequeueUncounted {
+        delay_seconds: u32,
+    },
     Hold(HoldReason),
 }
 
@@ -70,9 +83,9 @@ impl Change {
         let Some(run) = &self.task.run else { return false };
         let Some(expiry) = run.expires_at.filter(|expiry| *expiry <= self.now) else { return false };
         let (state, reason) = if run.deadline == Some(expiry) {
-            (RunState::TimedOut, "max_runtime_exceeded")
+            (RunState::TimedOut, MAX_RUNTIME_EXCEEDED)
         } else {
-            (RunState::Reclaimed, "lease_expired")
+            (RunState::Reclaimed, LEASE_EXPIRED)
         };
         // Dated at the expiry, so that a read shows exactly what a later write stores.
         let now = std::mem::replace(&mut self.now, expiry);
@@ -124,18 +137,20 @@ impl Change {
     }
 
     pub fn release(&mut self, release: Release<'_>) -> Result<()> {
+        self.end_released(release, Aftermath::Requeue { delay_seconds: release.retry_after_seconds })
+    }
+
+    pub(super) fn end_released(&mut self, release: Release<'_>, aftermath: Aftermath) -> Result<()> {
         self.summarise(release.summary)?;
         // `termination_reason` is always `released`, so the worker's own words become its last note.
         self.add_note(release.reason)?;
-        let aftermath = Aftermath::Requeue { delay_seconds: release.retry_after_seconds };
         self.end_run(RunState::Interrupted, fixed_reason(RELEASED), aftermath);
         Ok(())
     }
 
     pub fn release_to_ask(&mut self, question: &Prose) -> Result<()> {
-        self.add_note(Some(question))?;
-        self.end_run(RunState::Interrupted, fixed_reason(RELEASED), Aftermath::AwaitAnswer);
-        Ok(())
+        let release = Release { reason: Some(question), ..Release::default() };
+        self.end_released(release, Aftermath::RequeueUncounted { delay_seconds: 0 })
     }
 
     pub(super) fn summarise(&mut self, summary: Option<&Prose>) -> Result<()> {
@@ -162,7 +177,9 @@ impl Change {
         match aftermath {
             Aftermath::Finish(ending) => self.finish(ending).attempt = Some(attempt),
             Aftermath::Hold(reason) => self.hold(reason),
-            Aftermath::AwaitAnswer => {}
+            Aftermath::RequeueUncounted { delay_seconds } => {
+                task.retry_at = (delay_seconds > 0).then(|| self.now.plus_seconds(delay_seconds));
+            }
             Aftermath::Fail { retry_at } => {
                 task.failures += 1;
                 task.retry_at = retry_at;

@@ -83,7 +83,7 @@ impl Change {
         self.require_unfinished("retry")?;
         self.require_unclaimed("retry")?;
         let task = &self.task;
-        if task.hold.is_none() && task.failures + task.quick_releases + task.delayed_releases == 0 {
+        if task.hold.is_none() && task.failures + task.releases() == 0 {
             return Err(self.illegal(
                 "retry",
                 "it has no hold, delay or failure to clear; `tasks.explain` says what it waits for",
@@ -113,6 +113,8 @@ impl Change {
         task.hold = None;
         task.retry_at = None;
         (task.failures, task.quick_releases, task.delayed_releases) = (0, 0, 0);
+        (task.excused_releases, task.lone_excuses, task.last_excused_at) = (0, 0, None);
+        task.counts_cleared_after = task.attempts;
     }
 
     pub fn comment(&mut self, text: &Prose) -> Result<Comment> {

@@ -30,6 +30,11 @@ const INSTRUCTIONS: &str = "Chorus hands out tasks under leases. To work:
 If you need an answer, chorus_task_ask. If you can't go on, chorus_task_release. On EXECUTION_LEASE_LOST, stop at once.
 To plan, give chorus_plan_apply tasks with blocked_by; chorus_ring_status shows what is stuck.";
 
+const INSTRUCTIONS_FOR_A_RUN: &str =
+    "A Chorus runner has given you one task. It keeps the lease, and hands in your work when you exit.
+If you need a person's answer, call chorus_task_ask and exit. chorus_task_context has new comments.
+Use chorus_task_create for work that you find and that is not part of your task.";
+
 /// Why a call failed, in words for a model.
 pub struct ToolError(pub String);
 
@@ -67,7 +72,7 @@ impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("chorus", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS)
+            .with_instructions(if self.tools == ToolSet::Run { INSTRUCTIONS_FOR_A_RUN } else { INSTRUCTIONS })
     }
 
     async fn list_tools(

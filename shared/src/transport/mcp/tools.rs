@@ -28,10 +28,26 @@ const EVERYDAY: &[(&str, &[&str])] = &[
     ("inbox.list", &["wait_seconds"]),
 ];
 
+/// For an agent that a runner started. The runner claims, heartbeats and hands in for it.
+const FOR_A_RUN: &[(&str, &[&str])] = &[
+    ("tasks.ask", &["to_identity"]),
+    ("tasks.context", &[]),
+    ("tasks.comment", &[]),
+    ("tasks.release", &["reason", "retry_after_seconds", "blocked_by"]),
+    ("tasks.create", &["body", "state", "priority", "base_repo", "done_when", "blocked_by"]),
+    ("plans.apply", &["body", "base_repo", "done_when", "blocked_by"]),
+    ("tasks.get", &[]),
+    ("tasks.list", &["state", "after"]),
+    ("runs.submit", &["summary"]),
+    ("runs.terminate", &["summary", "termination_reason"]),
+    ("signals.emit", &["to_identity", "to_role", "to_ring"]),
+];
+
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum ToolSet {
     #[default]
     Everyday,
+    Run,
     All,
 }
 
@@ -41,8 +57,9 @@ impl FromStr for ToolSet {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text {
             "default" => Ok(Self::Everyday),
+            "run" => Ok(Self::Run),
             "all" => Ok(Self::All),
-            _ => Err("must be `default` or `all`"),
+            _ => Err("must be `default`, `run` or `all`"),
         }
     }
 }
@@ -61,12 +78,12 @@ pub fn tool_name(entry: &Entry) -> String {
 
 impl ToolSet {
     pub fn list(self) -> Vec<Tool> {
-        match self {
-            Self::All => CATALOG.iter().map(|entry| tool(entry, None)).collect(),
-            Self::Everyday => {
-                EVERYDAY.iter().filter_map(|(name, fields)| Some(tool(commands::find(name)?, Some(fields)))).collect()
-            }
-        }
+        let listed = match self {
+            Self::All => return CATALOG.iter().map(|entry| tool(entry, None)).collect(),
+            Self::Everyday => EVERYDAY,
+            Self::Run => FOR_A_RUN,
+        };
+        listed.iter().filter_map(|(name, fields)| Some(tool(commands::find(name)?, Some(fields)))).collect()
     }
 }
 
@@ -108,7 +125,7 @@ fn schema(shape: &Shape, only: Option<&[&str]>) -> Value {
         Shape::Choice(words) => json!({"type": "string", "enum": words}),
         Shape::Integer { max, .. } if *max <= 1000 => json!({"type": "integer", "maximum": max}),
         Shape::Integer { .. } => json!({"type": "integer"}),
-        Shape::Fraction => json!({"type": "number"}),
+        Shape::Fraction | Shape::Dollars => json!({"type": "number"}),
         Shape::Boolean => json!({"type": "boolean"}),
         Shape::Json => json!({"type": "object"}),
         Shape::List { item, .. } => json!({"type": "array", "items": schema(item, only)}),

@@ -1,0 +1,135 @@
+//! What this machine remembers of a task from one attempt to the next.
+
+use std::{fs, path::PathBuf};
+
+use chorus_shared::domain::{Usage, digest, rules::LEASE_EXPIRED, to_json};
+use serde::{Deserialize, Serialize};
+
+use super::{Attempt, preparation::Prepared};
+use crate::{
+    files,
+    work::{git::Saved, workspace::Workspace},
+};
+
+pub struct Conversation {
+    file: PathBuf,
+    memory: Memory,
+    /// In this attempt.
+    has_had_turn: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Memory {
+    agent: String,
+    /// The agent's own id for the conversation.
+    id: Option<String>,
+    /// What runs have been charged for the conversation.
+    charged: Usage,
+    finished: Option<Finished>,
+}
+
+/// The agent has finished, and its work has yet to be handed in.
+#[derive(Serialize, Deserialize)]
+struct Finished {
+    attempt: u32,
+    answer: String,
+    tip: Option<String>,
+    /// A digest of what the agent was asked.
+    request: String,
+}
+
+impl Conversation {
+    pub(super) fn recall(attempt: &Attempt<'_>, workspace: &Workspace) -> Self {
+        let (file, agent) = (workspace.memory_file(), attempt.agent.label());
+        let saved = fs::read(&file).ok().filter(|_| attempt.claim.run.attempt_number > 1);
+        let mut memory: Memory = saved.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+        if memory.agent != agent {
+            memory = Memory { agent, finished: memory.finished, ..Memory::default() };
+        }
+        Self { file, memory, has_had_turn: false }
+    }
+
+    pub fn id(&self) -> Option<&str> {
+        self.memory.id.as_deref()
+    }
+
+    /// Whether the agent will remember this attempt's prompt.
+    pub fn knows_the_prompt(&self) -> bool {
+        self.has_had_turn && self.memory.id.is_some()
+    }
+
+    pub fn charged(&self) -> &Usage {
+        &self.memory.charged
+    }
+
+    pub fn note_turn(&mut self, id: Option<String>, spent: &Usage) {
+        self.has_had_turn = true;
+        self.memory.id = id.or(self.memory.id.take());
+        self.memory.charged = self.memory.charged.plus(spent);
+        self.store();
+    }
+
+    pub fn start_over(&mut self) {
+        (self.memory.id, self.memory.charged) = (None, Usage::default());
+    }
+
+    pub fn forget(&mut self) {
+        let _ = fs::remove_file(&self.file);
+    }
+
+    pub(super) fn note_finished(&mut self, attempt: &Attempt<'_>, answer: &str, saved: Option<&Saved>) {
+        self.memory.finished = Some(Finished {
+            attempt: attempt.claim.run.attempt_number,
+            answer: answer.to_owned(),
+            tip: saved.map(|saved| saved.tip.clone()),
+            request: request_of(attempt),
+        });
+        self.store();
+    }
+
+    pub fn note_unfinished(&mut self) {
+        self.memory.finished = None;
+        self.store();
+    }
+
+    /// The answer of an agent that finished in an attempt which was then cut short through no fault of its own.
+    /// The agent need not run again, unless the task or its work has changed since.
+    pub(super) async fn take_finished_answer(
+        &mut self,
+        attempt: &Attempt<'_>,
+        prepared: &Prepared<'_>,
+    ) -> Option<String> {
+        let finished = self.memory.finished.take().filter(|finished| finished.request == request_of(attempt))?;
+        let mut since =
+            attempt.claim.context.attempts.iter().filter(|earlier| earlier.run.attempt_number >= finished.attempt);
+        if !since.all(|earlier| {
+            earlier.run.excuse.is_some() || earlier.run.termination_reason.as_deref() == Some(LEASE_EXPIRED)
+        }) {
+            return None;
+        }
+        if let (Some(code), Some(tip)) = (&prepared.code, &finished.tip) {
+            let has_the_work = code.checkout.contains(&code.destination.start, tip).await.ok()?;
+            if !has_the_work || !code.unmerged.is_empty() {
+                return None;
+            }
+        }
+        attempt
+            .transcript
+            .note(&format!("The agent finished in attempt {}, so it is not run again.", finished.attempt));
+        Some(finished.answer)
+    }
+
+    fn store(&self) {
+        if self.memory.id.is_none() && self.memory.finished.is_none() {
+            let _ = fs::remove_file(&self.file);
+        } else {
+            // Without the file the next attempt starts a new conversation, which is no reason to fail this one.
+            let _ = files::write_private(&self.file, &to_json(&self.memory));
+        }
+    }
+}
+
+fn request_of(attempt: &Attempt<'_>) -> String {
+    let task = &attempt.claim.task;
+    digest(to_json(&(&task.title, &task.body, &task.spawn_hint, task.comment_count, &attempt.claim.context.answers)))
+}

@@ -1,0 +1,157 @@
+//! Everything before the agent starts: its folder, its checkout, set-up and its key.
+
+use std::{fs, path::PathBuf};
+
+use chorus_shared::{
+    commands::typed::{CreateCheckout, CreateRunKey, ProgressRun, UpdateCheckout},
+    domain::{CheckoutKind, CheckoutState, Label, Location, RunState, rules::CheckoutFields},
+};
+
+use super::{
+    Attempt, Step,
+    check::ScriptFailure,
+    start_point::{EarlierWork, StartPoint},
+};
+use crate::work::{
+    fault::Setback,
+    git::{Checkout, Destination, Repo, TaskRefs},
+    project::Project,
+    workspace::{Record, Workspace},
+};
+
+pub struct Prepared<'a> {
+    /// The workspace's own folder, which is outside the tree.
+    pub folder: PathBuf,
+    /// Where the agent works.
+    pub tree: PathBuf,
+    /// None for a task with no repository.
+    pub code: Option<Code<'a>>,
+    /// The run's key.
+    pub key: String,
+}
+
+pub struct Code<'a> {
+    pub repo: &'a Repo,
+    pub project: Project,
+    pub start: StartPoint,
+    pub checkout: Checkout<'a>,
+    pub destination: Destination,
+    /// Commits that didn't merge cleanly, and are the agent's to merge.
+    pub unmerged: Vec<String>,
+    /// Set-up works on the base, and fails on what the task builds on.
+    pub setup_failure: Option<ScriptFailure>,
+}
+
+impl<'a> Attempt<'a> {
+    pub(super) async fn take_workspace(&self) -> Step<Workspace> {
+        let record = Record::of(self.runner.client.url(), &self.claim.run.id);
+        Ok(self.runner.workspaces.take(self.runner, &self.claim.task.id, record, &self.stop).await?)
+    }
+
+    pub(super) async fn prepare(&self, workspace: &mut Workspace) -> Step<Prepared<'a>> {
+        let (run_id, tree) = (&self.claim.run.id, workspace.tree());
+        let kind = Some(if self.repo.is_some() { CheckoutKind::GitClone } else { CheckoutKind::ScratchDir });
+        let path = Some(Location(tree.to_string_lossy().into_owned()));
+        let fields = CheckoutFields { path, host: Some(Label(self.runner.host.clone())), ..CheckoutFields::default() };
+        let checkout_id = self.call(CreateCheckout { run_id: run_id.clone(), kind, reuse: None, fields }).await?.id;
+        workspace.update(|record| record.checkout_id = Some(checkout_id.clone()))?;
+        self.call(ProgressRun { run_id: run_id.clone(), state: RunState::Running, note: None, usage: None }).await?;
+
+        let code = match self.repo {
+            Some(repo) => Some(self.prepare_code(repo, workspace).await?),
+            None => fs::create_dir_all(&tree).map(|()| None)?,
+        };
+        for state in [CheckoutState::Ready, CheckoutState::InUse] {
+            let fields = CheckoutFields {
+                state: Some(state),
+                branch: code.as_ref().map(|code| Label(code.start.branch.clone())),
+                base_commit: code.as_ref().map(|code| Label(code.destination.start.clone())),
+                ..CheckoutFields::default()
+            };
+            self.call(UpdateCheckout { checkout_id: checkout_id.clone(), fields }).await?;
+        }
+        Ok(Prepared { folder: workspace.folder().to_owned(), tree, code, key: self.create_key().await? })
+    }
+
+    async fn prepare_code(&self, repo: &'a Repo, workspace: &mut Workspace) -> Step<Code<'a>> {
+        workspace.begin_checkout(self.runner, repo, &self.stop).await?;
+        let start = self.find_start_point(repo).await?;
+        let project = self.read_project(repo, &start).await?;
+        let checkout = Checkout::at(repo, &workspace.tree(), &self.stop);
+        self.check_out_base(&checkout, &start, &project).await?;
+        match &start.earlier_work {
+            Some(EarlierWork::Commit(commit)) => checkout.move_to(commit).await?,
+            Some(EarlierWork::Snapshot(snapshot)) => checkout.restore(snapshot).await?,
+            None => {}
+        }
+        let mut unmerged = Vec::new();
+        for commit in start.additions.iter().chain(&start.blockers) {
+            if !checkout.merge(commit).await? {
+                unmerged.push(commit.clone());
+            }
+        }
+        let names = TaskRefs::of(&self.claim.task.id);
+        let is_snapshot =
+            |name: &&String| names.attempt_of_unfinished(name).is_some_and(|n| n < self.claim.run.attempt_number);
+        self.snapshots_on_origin.replace(start.origin_refs.keys().filter(is_snapshot).cloned().collect());
+        let destination = Destination {
+            branch: start.branch.clone(),
+            unfinished: names.unfinished(self.claim.run.attempt_number),
+            start: checkout.settle().await?,
+            earlier_unfinished: start.refs.keys().filter(is_snapshot).cloned().collect(),
+        };
+        let mut code = Code { repo, project, start, checkout, destination, unmerged, setup_failure: None };
+        code.setup_failure = self.set_up(&code, workspace).await?;
+        workspace.save_to(Some(code.destination.clone()))?;
+        Ok(code)
+    }
+
+    async fn read_project(&self, repo: &Repo, start: &StartPoint) -> Step<Project> {
+        let git = repo.git(&self.stop);
+        // A task may be based on another task's branch, and an agent must not choose its own check.
+        let is_an_agents =
+            self.claim.task.base_branch.as_ref().is_some_and(|name| TaskRefs::is_any_tasks_branch(&name.0));
+        let trusted = if is_an_agents { git.head().await? } else { None };
+        let project = Project::read(&git, trusted.as_ref().unwrap_or(&start.base.commit), &self.runner.options.project);
+        project.await.map_err(|error| Setback::BaseIsBroken(format!("{error:#}")))
+    }
+
+    pub(super) async fn check_out_base(
+        &self,
+        checkout: &Checkout<'_>,
+        start: &StartPoint,
+        project: &Project,
+    ) -> Step<()> {
+        checkout.create(&start.refs, &start.branch, &start.base.commit).await?;
+        checkout.fill_submodules().await.map_err(Setback::OriginFailed)?;
+        Ok(checkout.copy_in(&project.copy).await?)
+    }
+
+    /// A failure that the base doesn't share is returned, for the agent to mend.
+    async fn set_up(&self, code: &Code<'_>, workspace: &Workspace) -> Step<Option<ScriptFailure>> {
+        let Some(setup) = &code.project.setup else { return Ok(None) };
+        let before = code.checkout.untracked_paths().await?;
+        let failure = self.run_script("set-up", setup, &workspace.tree()).await?;
+        // What set-up makes is not the agent's work.
+        let after = code.checkout.untracked_paths().await?;
+        code.checkout.ignore(after.iter().filter(|path| !before.contains(path)).map(Vec::as_slice))?;
+
+        let Some(failure) = failure else { return Ok(None) };
+        let base = &code.start.base.commit;
+        let is_only_the_base = code.destination.start == *base && code.start.earlier_work.is_none();
+        if is_only_the_base || self.try_commit(code, workspace.folder(), base, None).await?.is_some() {
+            return Err(failure.on_the_base());
+        }
+        Ok(Some(failure))
+    }
+
+    async fn create_key(&self) -> Step<String> {
+        loop {
+            // A replay, after a lost reply, doesn't repeat the secret.
+            let created = self.call(CreateRunKey { run_id: self.claim.run.id.clone(), supervised: Some(true) }).await?;
+            if let Some(key) = created.api_key {
+                return Ok(key.expose().to_owned());
+            }
+        }
+    }
+}

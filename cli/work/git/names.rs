@@ -1,0 +1,75 @@
+//! The names under which a task's work is kept.
+
+use chorus_shared::domain::TaskId;
+
+use super::Refs;
+
+/// Git can't have both a branch `chorus` and branches under `chorus/`, so there is a second choice.
+const PREFIXES: [&str; 2] = ["chorus", "chorus-work"];
+
+pub struct TaskRefs {
+    /// The task's id, as one part of a ref's name.
+    part: String,
+}
+
+impl TaskRefs {
+    pub fn of(task: &TaskId) -> Self {
+        let escape = |byte: u8| {
+            let is_plain = byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+            if is_plain { char::from(byte).into() } else { format!("%{byte:02X}") }
+        };
+        Self { part: task.suffix().bytes().map(escape).collect() }
+    }
+
+    /// `known` are the refs that the branch has to fit in with, here and on origin.
+    pub fn branch(&self, attempt: u32, known: [&Refs; 2]) -> String {
+        let is_taken = known.iter().any(|refs| refs.contains_key(&format!("refs/heads/{}", PREFIXES[0])));
+        format!("{}/{}/{attempt}", PREFIXES[usize::from(is_taken)], self.part)
+    }
+
+    /// Where an attempt's files are kept as it left them, committed or not.
+    pub fn unfinished(&self, attempt: u32) -> String {
+        format!("{}{attempt}", self.unfinished_stem())
+    }
+
+    fn unfinished_stem(&self) -> String {
+        format!("refs/chorus/unfinished/{}/", self.part)
+    }
+
+    pub fn attempt_of_branch(&self, branch: &str) -> Option<u32> {
+        PREFIXES.iter().find_map(|prefix| branch.strip_prefix(&format!("{prefix}/{}/", self.part))?.parse().ok())
+    }
+
+    pub fn attempt_of_unfinished(&self, name: &str) -> Option<u32> {
+        name.strip_prefix(&self.unfinished_stem())?.parse().ok()
+    }
+
+    /// The tips of the task's branches among `refs`, each with its attempt.
+    pub fn branches_in<'a>(&self, refs: &'a Refs) -> impl Iterator<Item = (u32, &'a String)> {
+        refs.iter().filter_map(|(name, tip)| Some((self.attempt_of_branch(name.strip_prefix("refs/heads/")?)?, tip)))
+    }
+
+    pub fn is_any_tasks_branch(name: &str) -> bool {
+        name.rsplit('/').nth(2).is_some_and(|prefix| PREFIXES.contains(&prefix))
+    }
+
+    /// The options that make `git rev-list` leave tasks' branches out of `--remotes`.
+    pub(super) fn exclusions() -> [String; 2] {
+        PREFIXES.map(|prefix| format!("--exclude=*/{prefix}/*"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_task_id_makes_a_plain_branch_name_that_leads_back_to_its_attempt() {
+        let (names, none) = (TaskRefs::of(&TaskId::new("a..b:c.lock")), Refs::new());
+        assert_eq!(names.branch(2, [&none, &none]), "chorus/a%2E%2Eb%3Ac%2Elock/2");
+        let second_choice = names.branch(12, [&none, &Refs::from([("refs/heads/chorus".into(), String::new())])]);
+        assert_eq!(second_choice, "chorus-work/a%2E%2Eb%3Ac%2Elock/12");
+        assert_eq!(names.attempt_of_branch(&second_choice), Some(12));
+        assert_eq!(names.attempt_of_branch("chorus/other/1"), None);
+    }
+}
