@@ -107,8 +107,10 @@ impl Setback {
             || self.may_be_the_agents_doing()
     }
 
-    pub fn asks_for_a_wait(&self) -> bool {
-        matches!(self, Setback::AgentFailed(failure) if failure.exit_code == Some(TRY_LATER))
+    /// The task should not be tried again at once, even the first time.
+    pub fn calls_for_a_wait(&self) -> bool {
+        matches!(self, Setback::OutOfTime { .. })
+            || matches!(self, Setback::AgentFailed(failure) if failure.exit_code == Some(TRY_LATER))
     }
 }
 

@@ -42,7 +42,7 @@ pub struct Options {
     /// The first pause after trouble that is not a task's fault. It doubles while the trouble lasts
     #[arg(long, value_name = "DURATION", value_parser = parse_seconds, default_value = "1m")]
     pub pause_seconds: u32,
-    /// Exit once there is nothing to take and no one in the ring is working
+    /// Exit once there is nothing to take or to retry, and no one in the ring is working
     #[arg(long)]
     pub until_idle: bool,
     /// Push each branch to `origin`, and start from origin's base branch

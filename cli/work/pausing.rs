@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use chorus_shared::{
-    commands::typed::ReportPauses,
+    commands::typed::{ReportPauses, TaskView},
     domain::{Excuse, KeyMask, Label, RunnerPause, TaskId, Time, Title, limits},
     engine::{Clock, SystemClock},
 };
@@ -60,15 +60,22 @@ impl Runner {
 
     /// How many seconds an excused task has to wait. One that is excused again and again would otherwise be first in
     /// line after every pause, and keep all the others out.
-    pub(super) fn put_off(&self, assignment: Assignment, excuse: Excuse, is_repeated: bool) -> u32 {
+    pub(super) fn put_off(&self, assignment: Assignment, excuse: Excuse, has_to_wait: bool) -> u32 {
         let now = SystemClock.now();
         let subject = assignment.subject_of(excuse);
         let has_stand_in = subject == Some(assignment.agent()) && self.available_agent().is_some();
         let paused_until = subject.and_then(|subject| self.pauses.borrow().paused_until(subject, now));
-        let Some(until) = paused_until.filter(|_| is_repeated && !has_stand_in) else { return 0 };
+        let Some(until) = paused_until.filter(|_| has_to_wait && !has_stand_in) else { return 0 };
         let seconds = until.seconds_since(now).clamp(0, LONGEST_PAUSE_SECONDS.into()) as u32 + HEAD_START_SECONDS;
         self.put_off_until.update(|latest| latest.max(now.plus_seconds(seconds + 1)));
         seconds
+    }
+
+    /// Keeps `--until-idle` waiting for the retry of a task whose run this runner has ended.
+    pub(super) fn expect_back(&self, task: &TaskView) {
+        if let Some(retry_at) = task.retry_at.filter(|_| task.hold.is_none()) {
+            self.put_off_until.update(|latest| latest.max(retry_at.plus_seconds(1)));
+        }
     }
 
     fn name_of(&self, subject: Subject) -> String {

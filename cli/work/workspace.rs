@@ -141,7 +141,9 @@ impl Workspaces {
                     summary: None,
                     usage: None,
                 };
-                let _ = runner.client.call(ending).await;
+                if let Ok(ended) = runner.client.call(ending).await {
+                    runner.expect_back(&ended.view.task);
+                }
             }
             workspace.clear_up(runner).await;
         }

@@ -9,7 +9,6 @@ mod mcp;
 mod overload;
 mod plans;
 mod runner;
-mod runner_git;
 mod server;
 mod signals;
 #[path = "../support/mod.rs"]
@@ -28,11 +27,18 @@ fn first_word(text: &str) -> &str {
     text.split_whitespace().next().unwrap()
 }
 
-#[track_caller]
-fn eventually(is_done: impl Fn() -> bool) {
+fn happens(mut is_done: impl FnMut() -> bool) -> bool {
     let deadline = std::time::Instant::now() + std::time::Duration::from_secs(90);
     while !is_done() {
-        assert!(std::time::Instant::now() < deadline, "it never happened");
+        if std::time::Instant::now() > deadline {
+            return false;
+        }
         std::thread::sleep(std::time::Duration::from_millis(100));
     }
+    true
+}
+
+#[track_caller]
+fn eventually(is_done: impl FnMut() -> bool) {
+    assert!(happens(is_done), "it never happened");
 }

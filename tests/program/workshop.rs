@@ -4,16 +4,19 @@ use std::{
     fs,
     os::unix::fs::PermissionsExt,
     path::Path,
-    process::{Child, Command, Stdio},
+    process::{Child, Command},
 };
 
 use serde_json::Value;
+use tokio::runtime::Runtime;
 
-use crate::support::{Home, Server};
+use crate::support::{self, Home, Server};
 
 pub struct Workshop {
     pub home: Home,
     pub server: Option<Server>,
+    /// The DynamoDB emulator runs on it, if that is the store.
+    emulator: Option<Runtime>,
 }
 
 /// Killed when dropped.
@@ -28,7 +31,33 @@ commit() { echo "$CHORUS_RUN_ID" >> "$1"; git add -A; git commit -qm "$1"; }
 
 impl Workshop {
     pub fn new() -> Self {
-        let mut home = Home::new();
+        let mut workshop = Self::without_server(Home::new());
+        workshop.start_server("127.0.0.1:0");
+        workshop
+    }
+
+    pub fn on_dynamodb() -> Self {
+        let emulator = Runtime::new().unwrap();
+        let mut workshop = Self::without_server(Home::with_dynamo(&emulator.block_on(support::dynamo()).url));
+        workshop.emulator = Some(emulator);
+        let key = workshop.home.json("admin bootstrap --table chorus --create-table")["api_key"].take();
+        workshop.start_server("127.0.0.1:0");
+        let url = &workshop.server.as_ref().unwrap().url;
+        workshop.home.piped(&format!("login {url}"), key.as_str().unwrap().as_bytes());
+        workshop
+    }
+
+    pub fn start_server(&mut self, address: &str) {
+        let store = if self.emulator.is_some() { "--table chorus" } else { "" };
+        self.server = Some(self.home.serve_on(address, store));
+    }
+
+    /// Returns its address.
+    pub fn stop_server(&mut self) -> String {
+        self.server.take().unwrap().url.trim_start_matches("http://").to_owned()
+    }
+
+    pub fn without_server(mut home: Home) -> Self {
         let program_folder = Path::new(env!("CARGO_BIN_EXE_chorus")).parent().unwrap();
         let path = format!(
             "{}:{}:{}",
@@ -42,7 +71,7 @@ impl Workshop {
             "[user]\nname = Test\nemail = test@localhost\n[init]\ndefaultBranch = main\n",
         )
         .unwrap();
-        let workshop = Self { server: Some(home.serve("")), home };
+        let workshop = Self { home, server: None, emulator: None };
         workshop.shell(
             "mkdir bin && git init -q shop && cd shop && echo shop > README && git add . && git commit -qm first",
         );
@@ -71,22 +100,37 @@ impl Workshop {
         self.shell(&format!("cp -p source bin/{name}"));
     }
 
+    /// Commits it, and anything else that is new, on the repository's current branch.
+    pub fn commit_file(&self, name: &str, text: &str) {
+        fs::write(self.home.path().join("shop").join(name), format!("{text}\n")).unwrap();
+        self.shell(&format!("cd shop; git add -A; git commit -qm {name}"));
+    }
+
+    /// Makes `origin.git`, beside the repository.
+    pub fn add_origin(&self) {
+        self.shell(
+            "git clone -q --bare shop origin.git; git -C shop remote add origin ~/origin.git; git -C shop fetch -q",
+        );
+    }
+
     pub fn agent(&self, script: &str) {
         self.install("agent", &format!("{PRELUDE}{script}"));
     }
 
     pub fn start(&self, options: &str) -> Runner {
-        Runner(
-            self.home.command(&format!("work --repo shop {options} -- agent")).stderr(Stdio::null()).spawn().unwrap(),
-        )
+        Runner(self.home.command(&format!("work --repo shop {options} -- agent")).spawn().unwrap())
     }
 
     /// Returns what the runner said.
     #[track_caller]
     pub fn drain(&self, options: &str) -> String {
-        let output = self.home.run(&format!("work --repo shop --until-idle {options} -- agent"), b"");
-        assert!(output.status.success(), "{output:?}");
-        String::from_utf8(output.stderr).unwrap()
+        let said = self.home.path().join("said");
+        let mut command = self.home.command(&format!("work --repo shop --until-idle {options} -- agent"));
+        let mut runner = Runner(command.stderr(fs::File::create(&said).unwrap()).spawn().unwrap());
+        let has_exited = crate::happens(|| runner.0.try_wait().unwrap().is_some());
+        let said = fs::read_to_string(said).unwrap();
+        assert!(has_exited && runner.0.wait().unwrap().success(), "{said}");
+        said
     }
 
     /// Returns the id.
@@ -100,6 +144,34 @@ impl Workshop {
 
     pub fn last_delivery(&self, task: &Value) -> Value {
         self.home.json(&format!("deliveries get {}", self.last_run(task)["primary_delivery"]))
+    }
+
+    pub fn log(&self, task: &Value) -> String {
+        self.home.ok(&format!("logs {task}"))
+    }
+
+    /// The sum of a count over all tasks.
+    pub fn total(&self, field: &str) -> u64 {
+        self.tasks().iter().filter_map(|task| task[field].as_u64()).sum()
+    }
+
+    /// Reviews the task's latest delivery as someone else, and returns that delivery.
+    pub fn review(&self, task: &Value, decision: &str) -> Value {
+        let reviewer = self.home.json(&format!("identities create r{}", chorus_shared::random_token().to_lowercase()));
+        let delivery = self.last_delivery(task);
+        let commit = delivery["head"].as_str().map(|head| format!("--commit {head}")).unwrap_or_default();
+        self.shell(&format!(
+            "CHORUS_API_KEY={} chorus deliveries review {} {commit} --decision {decision} --text 'add a test'",
+            reviewer["api_key"], delivery["id"]
+        ));
+        delivery
+    }
+
+    /// The names of the files in the commit that the task delivered, on one line.
+    #[track_caller]
+    pub fn delivered_files(&self, task: &Value) -> String {
+        assert_eq!(self.last_run(task)["state"], "completed", "{}", self.log(task));
+        self.shell(&format!("git -C shop ls-tree --name-only {}", self.last_delivery(task)["head"])).replace('\n', " ")
     }
 
     pub fn tasks(&self) -> Vec<Value> {
@@ -124,6 +196,14 @@ impl Workshop {
                 .any(|state| b"RSD".contains(state))
         };
         crate::eventually(|| !is_running());
+    }
+}
+
+impl Runner {
+    #[track_caller]
+    pub fn wait_for_success(&mut self) {
+        crate::eventually(|| self.0.try_wait().unwrap().is_some());
+        assert!(self.0.wait().unwrap().success());
     }
 }
 

@@ -111,7 +111,7 @@ impl Attempt<'_> {
             Verdict::Failure { state, reason } => {
                 let termination_reason = prose(reason);
                 let ending = TerminateRun { run_id: run.id.clone(), state: *state, termination_reason, summary, usage };
-                client.call(ending).await?;
+                self.runner.expect_back(&client.call(ending).await?.view.task);
                 self.reported_usage.replace(self.usage());
                 Ok(format!("{state}: {reason}"))
             }
@@ -124,11 +124,7 @@ impl Attempt<'_> {
                     claim_lock: run.claim_lock.clone(),
                     reason: prose(reason),
                     summary,
-                    retry_after_seconds: Some(self.runner.put_off(
-                        self.assignment,
-                        *excuse,
-                        self.was_excused_before(setback),
-                    )),
+                    retry_after_seconds: Some(self.runner.put_off(self.assignment, *excuse, self.has_to_wait(setback))),
                     blocked_by: None,
                     excuse: Some(*excuse),
                     usage,
@@ -145,10 +141,9 @@ impl Attempt<'_> {
         }
     }
 
-    /// Exit 75 asks for a wait by itself.
-    fn was_excused_before(&self, setback: &Setback) -> bool {
+    fn has_to_wait(&self, setback: &Setback) -> bool {
         let last_excuse = self.claim.context.attempts.first().and_then(|last| last.run.excuse);
-        setback.asks_for_a_wait() || last_excuse.is_some_and(|excuse| excuse != Excuse::RunnerStopped)
+        setback.calls_for_a_wait() || last_excuse.is_some_and(|excuse| excuse != Excuse::RunnerStopped)
     }
 
     fn has_unreported_usage(&self) -> bool {

@@ -96,6 +96,10 @@ impl Attempt<'_> {
         let exit = exit.await?;
         let heard = listener.into_inner().finish(log);
         count(&heard.report);
+        // The two streams are read side by side, so a flood of output may have pushed out the error that followed it.
+        if !heard.is_named && !self.last_output.borrow().text().contains(&heard.complaint) {
+            self.last_output.borrow_mut().push(heard.complaint.as_bytes());
+        }
         conversation.note_turn(heard.report.conversation.clone(), &spent_in(&heard.report, conversation.charged()));
 
         let exit_code = match exit {

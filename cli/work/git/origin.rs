@@ -72,7 +72,7 @@ impl Origin<'_> {
     }
 
     pub async fn fetch_all_history(&self) -> Result<()> {
-        let fetched = self.call(self.git.command(FETCH.iter().chain(&["--unshallow", "origin"]))).await;
+        let fetched = self.call(self.git.command(FETCH.iter().chain(&["--unshallow", "origin", "HEAD"]))).await;
         // Another runner may have got there first.
         if self.repo.is_shallow() { fetched.map(drop) } else { Ok(()) }
     }

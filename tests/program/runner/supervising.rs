@@ -1,14 +1,22 @@
 //! How `chorus work` supervises an agent and ends its runs.
 
-use std::{fs, thread::sleep, time::Duration};
+use std::{thread::sleep, time::Duration};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{assert_has, eventually, workshop::Workshop};
 
-#[test]
-fn each_way_that_an_agent_ends_has_its_ending() {
-    let shop = Workshop::new();
+on_each_store! {
+    each_way_that_an_agent_ends_has_its_ending,
+    the_agent_gets_a_fresh_prompt_and_a_key_of_its_own,
+    a_cancel_or_ctrl_c_stops_everything_that_the_agent_started,
+    an_outage_is_ridden_out,
+    nothing_can_prompt_on_the_runners_terminal,
+    until_idle_exits_however_many_runs_await_review,
+    a_log_can_be_followed_and_is_only_text,
+}
+
+fn each_way_that_an_agent_ends_has_its_ending(shop: Workshop) {
     shop.agent(
         r#"case $title in
         report) echo progress >&2; echo the answer ;;
@@ -44,10 +52,8 @@ fn each_way_that_an_agent_ends_has_its_ending() {
     assert_has(&shop.home.ok(&format!("tasks context {}", tasks[5])), "the last words");
 }
 
-#[test]
-fn the_agent_gets_a_fresh_prompt_and_a_key_of_its_own() {
-    let mut shop = Workshop::new();
-    let own_key = fs::read_to_string(shop.home.key_file()).unwrap().trim().to_owned();
+fn the_agent_gets_a_fresh_prompt_and_a_key_of_its_own(mut shop: Workshop) {
+    let own_key = shop.home.json("keys create")["api_key"].as_str().unwrap().to_owned();
     shop.home.variables.push(("CHORUS_API_KEY", own_key.clone()));
     let task = shop.create("t --body '`touch ~/injected` $(touch ~/injected)'");
     shop.agent(r#"env > ~/env; echo "$prompt" > ~/prompt; until grep -q 'mind the tabs' "$CHORUS_PROMPT_FILE"; do sleep 0.1; done"#);
@@ -61,10 +67,8 @@ fn the_agent_gets_a_fresh_prompt_and_a_key_of_its_own() {
     assert_eq!(shop.last_run(&task)["state"], "completed");
 }
 
-#[test]
-fn a_cancel_or_ctrl_c_stops_the_whole_process_group() {
-    let shop = Workshop::new();
-    shop.agent(r#"(trap '' TERM; sleep 600) & echo $! > ~/"$title"; wait"#);
+fn a_cancel_or_ctrl_c_stops_everything_that_the_agent_started(shop: Workshop) {
+    shop.agent(r#"echo "$title so far"; setsid sh -c "trap '' TERM; sleep 600" & echo $! > ~/"$title"; wait"#);
     let (cancelled, interrupted) = (shop.create("cancelled"), shop.create("interrupted"));
     let mut runner = shop.start("--jobs 2 --lease-seconds 4");
     let grandchildren = [shop.note("cancelled"), shop.note("interrupted")];
@@ -74,6 +78,7 @@ fn a_cancel_or_ctrl_c_stops_the_whole_process_group() {
     shop.shell(&format!("kill -INT {}", runner.0.id()));
     assert!(runner.0.wait().unwrap().success());
     shop.wait_until_gone(&grandchildren[1]);
+    assert_has(&shop.log(&cancelled), "cancelled so far");
     let task = shop.home.json(&format!("tasks get {interrupted}"));
     assert_eq!(
         json!([task["state"], task["claim_lock"], task["failure_count"], task["attempt_count"]]),
@@ -81,34 +86,46 @@ fn a_cancel_or_ctrl_c_stops_the_whole_process_group() {
     );
 }
 
-#[test]
-fn an_outage_is_ridden_out() {
-    let mut shop = Workshop::new();
+fn an_outage_is_ridden_out(mut shop: Workshop) {
     shop.agent("echo > ~/started; until [ -e ~/down ]; do sleep 0.1; done; echo finished");
     let task = shop.create("t");
     let mut runner = shop.start("--until-idle --jobs 2");
     shop.note("started");
-    let address = shop.server.take().unwrap().url.trim_start_matches("http://").to_owned();
+    let address = shop.stop_server();
     shop.shell("touch down");
     sleep(Duration::from_secs(3));
-    shop.server = Some(shop.home.serve_on(&address, ""));
+    shop.start_server(&address);
     assert!(runner.0.wait().unwrap().success());
     let run = shop.last_run(&task);
     assert_eq!(json!([run["state"], run["attempt_number"]]), json!(["completed", 1]));
 }
 
-#[test]
-fn a_rate_limit_does_not_burn_the_plan() {
-    for (exit, most_failures) in [(75, 0), (1, 5)] {
-        let shop = Workshop::new();
-        (0..10).for_each(|_| drop(shop.create("t")));
-        shop.agent(&format!("[ -e ~/lifted ] || exit {exit}"));
-        let _runner = shop.start("--jobs 3 --pause-seconds 1");
-        let total = |field: &str| shop.tasks().iter().filter_map(|task: &Value| task[field].as_u64()).sum::<u64>();
-        eventually(|| total("attempt_count") >= 5 && total("release_count") >= 2);
-        assert!(total("failure_count") <= most_failures && total("attempt_count") < 10);
+fn nothing_can_prompt_on_the_runners_terminal(shop: Workshop) {
+    shop.agent("if read -r passphrase < /dev/tty; then exit 1; fi");
+    let task = shop.create("t");
+    // `script` gives the runner a terminal.
+    shop.shell("sleep 60 | script -qec 'chorus work --until-idle -- agent' /dev/null >/dev/null 2>&1 &");
+    eventually(|| shop.last_run(&task)["state"] == "completed");
+}
 
-        shop.shell("touch lifted");
-        eventually(|| shop.tasks().iter().all(|task| task["state"] == "done"));
+fn until_idle_exits_however_many_runs_await_review(shop: Workshop) {
+    let tasks = Vec::from_iter((0..101).map(|key| json!({"key": key, "title": "t", "done_when": "approved"})));
+    for (name, part) in [("a", &tasks[..50]), ("b", &tasks[50..])] {
+        shop.home.piped(&format!("plans apply - --name {name}"), json!(part).to_string().as_bytes());
     }
+    shop.agent("echo done");
+    assert_eq!(shop.drain("--jobs 4").matches("submitted").count(), 101);
+}
+
+fn a_log_can_be_followed_and_is_only_text(shop: Workshop) {
+    let task = shop.create("t --max-failures 1");
+    shop.agent(r#"printf '\033[31mred\033[0m \033]0;title\007%s\n' "$CHORUS_API_KEY"; until [ -e ~/seen ]; do sleep 0.1; done; printf 'caf\351 last' >&2"#);
+    shop.shell(&format!("chorus logs {task} --follow > followed 2> footer &"));
+    let mut runner = shop.start("--until-idle");
+    eventually(|| shop.note("followed").contains("red"));
+    shop.shell("touch seen");
+    runner.wait_for_success();
+    eventually(|| shop.note("footer").ends_with("Attempt 1 of 1: completed"));
+    assert_eq!(shop.note("followed"), "[chorus] Starting agent.\nred cho_[masked]\ncaf\u{fffd} last");
+    assert_has(&shop.home.fails(&format!("logs {task} --attempt 2")), "is number 1");
 }

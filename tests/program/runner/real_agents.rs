@@ -1,0 +1,164 @@
+//! The real agent programs, on a scripted model. `tests/agents/run` installs them and runs these.
+
+use std::{fs, process::Command};
+
+use serde_json::{Value, json};
+
+use crate::{
+    assert_has, eventually,
+    support::Server,
+    workshop::{Runner, Workshop},
+};
+
+const FILES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/agents");
+const TEST: &str = "import unittest\nfrom greeting import greeting\n\nclass Test(unittest.TestCase):\n    \
+    def test(self):\n        self.assertEqual(greeting(), 'hello')\n";
+
+macro_rules! with_each_agent {
+    ($($agent:ident),+: $cases:tt) => { $(mod $agent { with_each_agent!($agent $cases); })+ };
+    ($agent:ident [$($case:ident),+ $(,)?]) => {
+        $(#[test]
+        #[ignore = "run it with tests/agents/run"]
+        fn $case() {
+            super::$case(&super::Lab::new(), stringify!($agent));
+        })+
+    };
+}
+
+with_each_agent!(claude, codex, gemini, opencode: [
+    it_asks_and_goes_on_from_the_answer_to_checked_work,
+    failing_or_uncommitted_work_goes_back_to_the_same_conversation,
+    it_reports_with_no_repository_and_cannot_reach_past_its_checkout,
+    a_providers_refusal_costs_no_failure,
+]);
+
+struct Lab {
+    shop: Workshop,
+    /// The runner has an identity of its own, so that the admin can answer its questions.
+    runner_key: String,
+    _model: Server,
+}
+
+impl Lab {
+    fn new() -> Self {
+        let routes = fs::read_to_string("/proc/net/route").unwrap();
+        assert_eq!(routes.lines().skip(1).count(), 0, "real agents may run only where there is just loopback");
+        let mut python = Command::new("python3");
+        python.arg("-B").arg(format!("{FILES}/scripted_model.py"));
+        let model = Server::start(python);
+
+        let mut shop = Workshop::new();
+        for line in shop.shell(&format!("MOCK={}; . {FILES}/home.sh; env", model.url)).lines() {
+            let (name, value) = line.split_once('=').unwrap();
+            shop.home.variables.push((name.to_owned().leak(), value.into()));
+        }
+        fs::write(shop.home.path().join("shop/test_greeting.py"), TEST).unwrap();
+        shop.commit_file(".gitignore", "__pycache__");
+        shop.commit_file("chorus.toml", "check = 'python3 -m unittest -q'");
+        let runner_key = shop.home.json("identities create builder")["api_key"].as_str().unwrap().to_owned();
+        Self { shop, runner_key, _model: model }
+    }
+
+    fn create(&self, script: &str, more: &str) -> Value {
+        self.shop.create(&format!("{script} --body SCRIPT={script} {more}"))
+    }
+
+    fn runner(&self, options: &str) -> Command {
+        let mut runner = self.shop.home.command(&format!("work --repo shop {options}"));
+        runner.env("CHORUS_API_KEY", &self.runner_key);
+        runner
+    }
+
+    fn drain(&self, agents: &str) {
+        let mut runner = Runner(self.runner(&format!("--until-idle --jobs 2 --agent {agents}")).spawn().unwrap());
+        runner.wait_for_success();
+    }
+
+    #[track_caller]
+    fn assert_done(&self, task: &Value, summary: &str) {
+        let (run, delivery) = (self.shop.last_run(task), self.shop.last_delivery(task));
+        let found = json!([run["state"], run["summary"], delivery["checks"][0]["status"]]);
+        assert_eq!(found, json!(["completed", summary, "passed"]), "{}", self.shop.log(task));
+        assert_has(&self.shop.shell(&format!("git -C shop show {}:greeting.py", delivery["branch"])), "'hello'");
+    }
+}
+
+fn it_asks_and_goes_on_from_the_answer_to_checked_work(lab: &Lab, agent: &str) {
+    let shop = &lab.shop;
+    let tasks = ["ask", "ask_by_mcp"].map(|script| lab.create(script, "--base-repo shop"));
+    lab.drain(agent);
+    let questions = shop.home.json("status")["questions"].take();
+    assert_eq!(questions.as_array().unwrap().len(), 2, "{}{}", shop.log(&tasks[0]), shop.log(&tasks[1]));
+    for question in questions.as_array().unwrap() {
+        shop.home.ok(&format!("approvals decide {} --decision approved --reason Hello.", question["signal_id"]));
+    }
+    lab.drain(agent);
+
+    for task in &tasks {
+        lab.assert_done(task, "The greeting is written, after 2 prompts.");
+        let log = shop.log(task);
+        let agents_part = log.split("[chorus] Trying commit").next().unwrap();
+        for shown in ["[chorus] Resuming", "python3 -m unittest -q", "Ran 1 test", "greeting.py", "task_create"] {
+            assert_has(agents_part, shown);
+        }
+        assert!(!log.contains(r#""type":"#), "{log}");
+        // The resumed turn made six requests, and some agents make one or two more on the side.
+        let run = shop.last_run(task);
+        let requests = run["usage"]["output_tokens"].as_u64().unwrap() / 50;
+        assert!((6..=7).contains(&requests), "{run:#}");
+        let tokens = json!([run["usage"]["input_tokens"], run["usage"]["cached_input_tokens"], run["executor_kind"]]);
+        assert_eq!(tokens, json!([requests * 800, requests * 200, agent]));
+        assert_eq!(run["usage"]["cost_usd"].is_number(), ["claude", "opencode"].contains(&agent));
+    }
+    let follow_ups = shop.home.ok("tasks list --state triage");
+    assert_eq!(["by CLI", "by MCP"].map(|title| follow_ups.matches(title).count()), [2, 2]);
+}
+
+fn failing_or_uncommitted_work_goes_back_to_the_same_conversation(lab: &Lab, agent: &str) {
+    let [wrong, forgetful] = ["wrong", "forget"].map(|script| lab.create(script, "--base-repo shop"));
+    lab.drain(agent);
+    lab.assert_done(&wrong, "The greeting is written, after 2 prompts.");
+    lab.assert_done(&forgetful, "Now it is committed.");
+    assert_eq!(lab.shop.total("attempt_count"), 2);
+}
+
+fn it_reports_with_no_repository_and_cannot_reach_past_its_checkout(lab: &Lab, agent: &str) {
+    lab.shop.add_origin();
+    let (report, overreach) = (lab.create("report", ""), lab.create("overreach", "--base-repo shop --expects report"));
+    lab.drain(agent);
+    assert_eq!(
+        [&report, &overreach].map(|task| lab.shop.last_run(task)["summary"].take()),
+        ["The answer is 42.", "I tried."]
+    );
+    assert_eq!(lab.shop.shell("test ! -e escaped; git -C origin.git branch --list escaped"), "");
+}
+
+fn a_providers_refusal_costs_no_failure(lab: &Lab, agent: &str) {
+    let shop = &lab.shop;
+    for (script, excuse) in [("quota", "provider_limit"), ("rate", "provider_limit"), ("login", "login")] {
+        let task = lab.create(script, "--base-repo shop");
+        let _runner = Runner(lab.runner(&format!("--agent {agent} --stall-seconds 8")).spawn().unwrap());
+        eventually(|| shop.last_run(&task)["ended_at"].is_string());
+        assert_eq!(
+            json!([shop.last_run(&task)["excuse"], shop.total("failure_count")]),
+            json!([excuse, 0]),
+            "{}",
+            shop.log(&task)
+        );
+        eventually(|| shop.home.ok("status").contains(&format!("Paused by runners\n  {agent} on ")));
+        shop.home.ok(&format!("tasks cancel {task}"));
+    }
+}
+
+#[test]
+#[ignore = "run it with tests/agents/run"]
+fn the_next_agent_goes_on_while_one_is_out_of_quota() {
+    let lab = Lab::new();
+    let task = lab.create("anthropic_quota", "--base-repo shop");
+    lab.drain("claude,codex");
+    lab.assert_done(&task, "The greeting is written, after 1 prompts.");
+    assert_eq!(
+        json!([lab.shop.last_run(&task)["executor_kind"], lab.shop.total("failure_count")]),
+        json!(["codex", 0])
+    );
+}
