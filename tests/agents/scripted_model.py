@@ -105,7 +105,7 @@ def call_for(step: Shell | Write | CallChorus, conversation: Conversation) -> To
         if name:
             return ToolCall(name, {key: conversation.fill(value) for key, value in step.arguments.items()})
         if "ToolSearch" in tools:
-            return ToolCall("ToolSearch", {"query": f"select:mcp__chorus__{step.tool}", "max_results": 1})
+            return ToolCall("ToolSearch", {"query": f"select:mcp__chorus__chorus_{step.tool}", "max_results": 1})
         return call_for(Shell(f"echo there is no tool {step.tool}"), conversation)
     if isinstance(step, Write):
         for tool, path_key in (("Write", "file_path"), ("write_file", "file_path"), ("write", "filePath")):

@@ -17,6 +17,7 @@ mod crashes;
 mod deliveries;
 mod endings;
 mod evidence;
+mod excuses;
 mod github;
 mod graph;
 mod graph_limits;
@@ -31,6 +32,7 @@ mod plans;
 mod retention;
 mod reviews;
 mod run_keys;
+mod run_logs;
 mod signals;
 mod status;
 mod stored_formats;
@@ -38,6 +40,7 @@ mod stream;
 mod table;
 mod tasks;
 mod transfer;
+mod usage;
 mod webhook_faults;
 mod webhooks;
 mod wire;
@@ -58,6 +61,7 @@ fn main() {
         deliveries::CASES,
         endings::CASES,
         evidence::CASES,
+        excuses::CASES,
         github::CASES,
         graph::CASES,
         graph_limits::CASES,
@@ -72,6 +76,7 @@ fn main() {
         retention::CASES,
         reviews::CASES,
         run_keys::CASES,
+        run_logs::CASES,
         signals::CASES,
         status::CASES,
         stored_formats::CASES,
@@ -79,6 +84,7 @@ fn main() {
         table::CASES,
         tasks::CASES,
         transfer::CASES,
+        usage::CASES,
         webhook_faults::CASES,
         webhooks::CASES,
         wire::CASES,

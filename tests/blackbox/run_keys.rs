@@ -3,7 +3,7 @@
 use crate::harness::*;
 
 cases! {
-    Anywhere: [a_run_key_acts_for_its_run_and_dies_with_it],
+    Anywhere: [a_run_key_acts_for_its_run_and_dies_with_it, a_supervised_workers_hand_in_waits_for_its_holder],
     Local: [a_run_key_dies_with_its_lease_or_its_maker],
 }
 
@@ -21,6 +21,19 @@ async fn a_run_key_acts_for_its_run_and_dies_with_it(World { admin, ring, .. }: 
         worker.ok("runs.submit", claim.by_run(json!({"summary": "s", "transition_id": "done"}))).await;
         assert_mentions(&worker.refused("AUTH_INVALID_KEY", "identity.whoami", json!({})).await, "has ended");
     }
+}
+
+async fn a_supervised_workers_hand_in_waits_for_its_holder(World { ann, .. }: &World) {
+    let claim = ann.start(json!({})).await;
+    let worker = ann.with_key(&ann.ok("runs.create_key", claim.by_run(json!({"supervised": true}))).await["api_key"]);
+    let vouching = json!({"kind": "patch", "commits": ["4f2a9c1"], "checks": [{"name": "check", "status": "passed"}]});
+    worker.refused("FORBIDDEN", "deliveries.create", claim.by_run(vouching)).await;
+    worker.refused("FORBIDDEN", "tasks.release", claim.by_lock(json!({"excuse": "remote"}))).await;
+    for (command, input) in [("runs.submit", json!({})), ("runs.terminate", json!({"state": "completed"}))] {
+        let reply = worker.ok(command, claim.by_run(with(input, json!({"summary": "done"})))).await;
+        assert_like!(reply["run"], {"hand_in_waiting": true, "submitted_at": null, "ended_at": null});
+    }
+    assert_like!(ann.ok("runs.submit", claim.by_run(json!({}))).await["run"], {"state": "completed", "summary": "done"});
 }
 
 async fn a_run_key_dies_with_its_lease_or_its_maker(world: &World) {

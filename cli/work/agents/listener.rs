@@ -1,6 +1,6 @@
 //! Turning an agent's output into a readable log and a [`Report`].
 
-use super::{Agent, Dialect, Report};
+use super::{Agent, AgentError, Dialect, Report};
 use crate::work::{
     output::{Lines, Tail},
     process::Stream,
@@ -16,6 +16,7 @@ pub struct Listener {
     complaints: Lines,
     plain_output: Tail,
     errors: Tail,
+    error_when_stopped: Option<AgentError>,
 }
 
 /// All that there is to know once the agent has exited.
@@ -36,6 +37,7 @@ impl Listener {
             complaints: Lines::default(),
             plain_output: Tail::for_summary(),
             errors: Tail::of(COMPLAINT_BYTES),
+            error_when_stopped: None,
         }
     }
 
@@ -54,12 +56,20 @@ impl Listener {
         log(std::mem::take(&mut self.report.log).as_bytes());
     }
 
+    /// An agent that is stopped says only that it was, and the error that led to that matters more.
+    pub fn note_stopped(&mut self) {
+        self.error_when_stopped = self.report.error.clone();
+    }
+
     pub fn finish(mut self, log: impl Fn(&[u8])) -> Heard {
         if let Some(dialect) = &mut self.dialect {
             for (stream, lines) in [(Stream::Output, &mut self.events), (Stream::Errors, &mut self.complaints)] {
                 lines.finish(|line| read_line(dialect.as_mut(), stream, line, &mut self.report));
             }
             log(self.report.log.as_bytes());
+        }
+        if self.error_when_stopped.is_some() {
+            (self.report.error, self.report.has_failed) = (self.error_when_stopped, true);
         }
         Heard {
             answer: self.report.answer.take().unwrap_or_else(|| self.plain_output.text()),
@@ -73,7 +83,10 @@ impl Listener {
 fn read_line(dialect: &mut dyn Dialect, stream: Stream, line: &str, report: &mut Report) {
     if stream == Stream::Errors {
         dialect.read_complaint(line, report);
-        report.warned(line);
+        let is_stack_frame = line.starts_with("    at ");
+        if !is_stack_frame {
+            report.warned(line);
+        }
     } else if dialect.read_event(line, report).is_err() {
         report.met_unknown(line);
     }

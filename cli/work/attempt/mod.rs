@@ -215,6 +215,6 @@ impl<'a> Attempt<'a> {
 
     /// None until an agent has reported some.
     fn usage(&self) -> Option<Usage> {
-        Some(self.usage.borrow().clone()).filter(|usage| *usage != Usage::default())
+        Some(self.usage.borrow().clone()).filter(|usage| Usage { model: None, ..usage.clone() } != Usage::default())
     }
 }

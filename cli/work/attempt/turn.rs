@@ -159,6 +159,7 @@ impl Attempt<'_> {
         while listener.borrow().report.erring_since.is_none_or(|since| since.elapsed() < patience) {
             sleep(LOOK_EVERY).await;
         }
+        listener.borrow_mut().note_stopped();
         self.transcript.note("The agent's provider keeps failing, so the agent is stopped.");
     }
 

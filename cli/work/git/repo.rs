@@ -33,7 +33,11 @@ impl Repo {
         let (name, path) = named.map_or((None, given), |(name, path)| (Some(name), path));
         ensure!(Path::new(path).is_dir(), "--repo {given} is not a folder");
         let mut repo = Self::at(Path::new(path), stop).await.with_context(|| format!("can't use --repo {given}"))?;
-        let absolute = std::path::absolute(path)?.display().to_string();
+        let absolute = std::path::absolute(path)?;
+        // A link to the repository may have a name of its own.
+        repo.names
+            .extend(absolute.file_name().filter(|_| absolute.is_symlink()).map(|name| name.display().to_string()));
+        let absolute = absolute.display().to_string();
         repo.names.extend(name.map(str::to_owned).into_iter().chain([absolute.trim_end_matches('/').to_owned()]));
         repo.names.retain(|name| !name.is_empty());
         repo.names.sort();

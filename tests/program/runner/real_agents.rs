@@ -90,7 +90,8 @@ fn it_asks_and_goes_on_from_the_answer_to_checked_work(lab: &Lab, agent: &str) {
     let questions = shop.home.json("status")["questions"].take();
     assert_eq!(questions.as_array().unwrap().len(), 2, "{}{}", shop.log(&tasks[0]), shop.log(&tasks[1]));
     for question in questions.as_array().unwrap() {
-        shop.home.ok(&format!("approvals decide {} --decision approved --reason Hello.", question["signal_id"]));
+        let signal = question["command"].as_str().unwrap().split(' ').find(|word| word.starts_with("signal:")).unwrap();
+        shop.home.ok(&format!("approvals decide {signal} --decision approved --reason Hello."));
     }
     lab.drain(agent);
 
