@@ -11,6 +11,7 @@ mod cycles;
 mod fleet;
 mod graph;
 mod program;
+mod runner;
 mod signals;
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -38,6 +39,7 @@ async fn main() {
         ("stream", Box::pin(signals::stream())),
         ("board", Box::pin(board::run())),
         ("cli", Box::pin(program::run())),
+        ("runner", Box::pin(runner::run())),
         ("commands", Box::pin(commands::run())),
     ];
     for (name, benchmark) in benchmarks {

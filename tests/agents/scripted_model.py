@@ -159,7 +159,9 @@ def openai_events(reply: str | ToolCall, conversation: Conversation) -> list[Jso
 
 
 def gemini_event(reply: str | ToolCall) -> Json:
-    part = {"text": reply} if isinstance(reply, str) else {"functionCall": {"name": reply.name, "args": reply.arguments}}
+    part = (
+        {"text": reply} if isinstance(reply, str) else {"functionCall": {"name": reply.name, "args": reply.arguments}}
+    )
     usage = {"promptTokenCount": 1000, "cachedContentTokenCount": 200, "candidatesTokenCount": 50}
     return {
         "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],

@@ -48,7 +48,8 @@ async fn an_expiry_counts_until_its_holder_excuses_it(world: &World) {
 async fn status_shows_a_pause_until_it_ends(world: &World) {
     let ann = &world.ann;
     let status = async || world.bob.ok("rings.status", json!({"name": world.ring})).await;
-    let until = chorus_shared::domain::Time::from_millis(millis(&status().await["now"]) + 60_000);
+    let now = millis(&ann.task(&ann.create(json!({})).await).await["created_at"]);
+    let until = chorus_shared::domain::Time::from_millis(now + 60_000);
     let pause = json!({"subject": "claude", "excuse": "login", "detail": "not logged in", "until": until});
     ann.ok("runners.report", ann.in_ring(json!({"runner": "laptop", "pauses": [pause]}))).await;
     assert_like!(status().await["runner_pauses"], [with(pause, json!({"runner": "laptop", "seconds_left": 60}))]);

@@ -33,7 +33,7 @@ async fn a_supervised_workers_hand_in_waits_for_its_holder(World { ann, .. }: &W
         let reply = worker.ok(command, claim.by_run(with(input, json!({"summary": "done"})))).await;
         assert_like!(reply["run"], {"hand_in_waiting": true, "submitted_at": null, "ended_at": null});
     }
-    assert_like!(ann.ok("runs.submit", claim.by_run(json!({}))).await["run"], {"state": "completed", "summary": "done"});
+    assert_like!(ann.ok("runs.submit", claim.by_run(json!({"summary": "checked"}))).await["run"], {"state": "completed"});
 }
 
 async fn a_run_key_dies_with_its_lease_or_its_maker(world: &World) {

@@ -47,9 +47,7 @@ fn readers_desk() -> Workshop {
     let key = fs::read_to_string(shop.home.key_file()).unwrap();
     shop.home.variables.extend([("CHORUS_URL", format!("http://{address}")), ("CHORUS_API_KEY", key.trim().into())]);
     std::os::unix::fs::symlink(Path::new(ROOT).join("examples"), shop.home.path().join("examples")).unwrap();
-    for agent in ["claude", "codex", "gemini", "opencode", "YOUR-AGENT"] {
-        shop.install(agent, "echo Done");
-    }
+    shop.install("claude", r#"echo '{"type": "result", "result": "Done"}'"#);
     shop
 }
 
@@ -66,14 +64,10 @@ fn each_pages_shell_lines_run_in_order() {
         let _new_instance = new_home.serve("");
         fs::write(shop.home.path().join("old-rows.json"), blocks(&page, "json").pop().unwrap_or_default()).unwrap();
         let elsewhere = format!("env -u CHORUS_URL -u CHORUS_API_KEY HOME={} chorus import", new_home.path().display());
-        let script = lines
-            .join("\n")
-            .replace("chorus work --ring", "chorus work --until-idle --ring")
-            .replace("chorus import", &elsewhere)
-            .replace(
-                "chorus integrations",
-                "CHORUS_API_KEY=$(cat ~/.local/share/chorus/admin.key) chorus integrations",
-            );
+        let script = lines.join("\n").replace("chorus import", &elsewhere).replace(
+            "chorus integrations",
+            "CHORUS_API_KEY=$(cat ~/.local/share/chorus/admin.key) chorus integrations",
+        );
         let output = shop.shell(&script.replace("https://example.com", "http://127.0.0.1:9"));
         assert!(lines.is_empty() || !output.is_empty(), "{path:?}");
         if let Some(plan) = plan {

@@ -2,15 +2,17 @@
 
 /// Makes two tests of each function, which takes a [`Workshop`](crate::workshop::Workshop).
 macro_rules! on_each_store {
-    ($($case:ident),+ $(,)?) => {
+    ($($(#[$attribute:meta])* $case:ident),+ $(,)?) => {
         mod sqlite {
             $(#[test]
+            $(#[$attribute])*
             fn $case() {
                 super::$case(crate::workshop::Workshop::new());
             })+
         }
         mod dynamodb {
             $(#[test]
+            $(#[$attribute])*
             fn $case() {
                 super::$case(crate::workshop::Workshop::on_dynamodb());
             })+
@@ -27,3 +29,4 @@ mod real_agents;
 mod repositories;
 mod streams;
 mod supervising;
+mod with_more_tools;

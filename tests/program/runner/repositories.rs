@@ -6,9 +6,7 @@ on_each_store! {
     a_shallow_clone_of_one_branch_builds_on_a_blocker_from_elsewhere,
     a_base_may_be_any_ref,
     submodules_have_their_files,
-    large_files_are_there_and_are_pushed,
     a_repository_may_have_any_layout,
-    commits_are_signed_if_the_repository_signs_and_need_no_identity,
 }
 
 fn a_shallow_clone_of_one_branch_builds_on_a_blocker_from_elsewhere(shop: Workshop) {
@@ -56,22 +54,6 @@ fn submodules_have_their_files(shop: Workshop) {
     assert_eq!(shop.shell("cat folders/*/kept-*/third*/outer.c; ls folders | wc -l"), "precious\n1");
 }
 
-fn large_files_are_there_and_are_pushed(shop: Workshop) {
-    shop.shell("git lfs install --skip-repo; cd shop; git lfs track '*.bin'");
-    shop.commit_file("old.bin", "old content");
-    shop.add_origin();
-    shop.shell("cd shop; git remote set-url origin file://$HOME/origin.git; git lfs push --all origin");
-    let task = shop.create("t --base-repo shop");
-    shop.agent("grep -q content old.bin; echo new content > new.bin; commit work");
-    shop.drain("--push --check 'cat *.bin | grep -c content | grep -q 2'");
-    let branch = shop.last_delivery(&task)["branch"].take();
-    assert_eq!(
-        shop.shell(&format!("git clone -q -b {branch} file://$HOME/origin.git fresh; cat fresh/new.bin")),
-        "new content"
-    );
-    assert_has(&shop.shell(&format!("git -C shop show {branch}:new.bin")), "oid sha256:");
-}
-
 fn a_repository_may_have_any_layout(shop: Workshop) {
     shop.agent("test -e README; commit work");
     shop.shell("mv shop original; git -C original config uploadpack.allowFilter true");
@@ -90,18 +72,4 @@ fn a_repository_may_have_any_layout(shop: Workshop) {
         shop.drain("--check 'test -e work'");
         assert_eq!(shop.delivered_files(&task), "README work", "{layout}");
     }
-}
-
-fn commits_are_signed_if_the_repository_signs_and_need_no_identity(shop: Workshop) {
-    shop.shell("printf '[user]\\nuseConfigOnly = true\\n' > .gitconfig; ssh-keygen -q -t ed25519 -N '' -f key");
-    shop.shell(
-        "cd shop; git config gpg.format ssh; git config commit.gpgsign true; git config user.signingkey ~/missing",
-    );
-    shop.agent("commit work");
-    assert_has(&shop.home.fails("work --repo shop -- agent"), "signs its commits, and that fails");
-    shop.shell("git -C shop config user.signingkey ~/key");
-    let task = shop.create("t --base-repo shop");
-    shop.drain("");
-    let commit = shop.shell(&format!("git -C shop cat-file commit {}", shop.last_delivery(&task)["head"]));
-    assert!(commit.contains("author Chorus") && commit.contains("SSH SIGNATURE"), "{commit}");
 }

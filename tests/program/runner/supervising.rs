@@ -11,7 +11,6 @@ on_each_store! {
     the_agent_gets_a_fresh_prompt_and_a_key_of_its_own,
     a_cancel_or_ctrl_c_stops_everything_that_the_agent_started,
     an_outage_is_ridden_out,
-    nothing_can_prompt_on_the_runners_terminal,
     until_idle_exits_however_many_runs_await_review,
     a_log_can_be_followed_and_is_only_text,
 }
@@ -68,7 +67,10 @@ fn the_agent_gets_a_fresh_prompt_and_a_key_of_its_own(mut shop: Workshop) {
 }
 
 fn a_cancel_or_ctrl_c_stops_everything_that_the_agent_started(shop: Workshop) {
-    shop.agent(r#"echo "$title so far"; setsid sh -c "trap '' TERM; sleep 600" & echo $! > ~/"$title"; wait"#);
+    // Only Linux can find a process that has left its group, and only Linux has `setsid`.
+    shop.agent(
+        r#"echo "$title so far"; $(command -v setsid) sh -c "trap '' TERM; sleep 600" & echo $! > ~/"$title"; wait"#,
+    );
     let (cancelled, interrupted) = (shop.create("cancelled"), shop.create("interrupted"));
     let mut runner = shop.start("--jobs 2 --lease-seconds 4");
     let grandchildren = [shop.note("cancelled"), shop.note("interrupted")];
@@ -98,14 +100,6 @@ fn an_outage_is_ridden_out(mut shop: Workshop) {
     assert!(runner.0.wait().unwrap().success());
     let run = shop.last_run(&task);
     assert_eq!(json!([run["state"], run["attempt_number"]]), json!(["completed", 1]));
-}
-
-fn nothing_can_prompt_on_the_runners_terminal(shop: Workshop) {
-    shop.agent("if read -r passphrase < /dev/tty; then exit 1; fi");
-    let task = shop.create("t");
-    // `script` gives the runner a terminal.
-    shop.shell("sleep 60 | script -qec 'chorus work --until-idle -- agent' /dev/null >/dev/null 2>&1 &");
-    eventually(|| shop.last_run(&task)["state"] == "completed");
 }
 
 fn until_idle_exits_however_many_runs_await_review(shop: Workshop) {
