@@ -1,5 +1,7 @@
 //! Ctrl-C and SIGTERM.
 
+use std::io::{self, IsTerminal};
+
 use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -10,6 +12,18 @@ pub fn stop_signal() -> Result<impl Future<Output = ()>> {
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
+        }
+    })
+}
+
+/// Also when the program's terminal closes. A program that `nohup` started has none, and keeps ignoring that signal.
+pub fn stop_or_hang_up_signal() -> Result<impl Future<Output = ()>> {
+    let stop = stop_signal()?;
+    let mut hang_up = io::stderr().is_terminal().then(|| signal(SignalKind::hangup())).transpose()?;
+    Ok(async move {
+        tokio::select! {
+            () = stop => {}
+            Some(()) = async { hang_up.as_mut()?.recv().await } => {}
         }
     })
 }

@@ -34,7 +34,9 @@ fn row(name: &str, usage: &UsageTotal) -> Vec<String> {
 
 /// One run's usage, as part of a sentence.
 pub fn spending(usage: &Usage) -> String {
-    let input = usage.input_tokens.saturating_add(usage.cached_input_tokens);
     let cost = usage.cost_usd.map_or("cost unknown".into(), |cost| cost.to_string());
-    format!("{input} tokens in, {} out, {cost}", usage.output_tokens)
+    format!(
+        "{} tokens in, {} cached, {} out, {cost}",
+        usage.input_tokens, usage.cached_input_tokens, usage.output_tokens
+    )
 }

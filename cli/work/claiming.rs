@@ -1,9 +1,11 @@
-//! Asking the server for a task.
+//! Asking the server for a task, and giving back those that no one will work on.
+
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use chorus_shared::{
-    commands::typed::{ClaimFields, ClaimNext, ListTasks, PageStart, Paging, ReleaseTask},
-    domain::{Excuse, ExecutionState, Label, Location, Name, Prose, limits},
+    commands::typed::{AmendRun, ClaimFields, ClaimNext, GetRun, ListTasks, PageStart, Paging, ReleaseTask, RunView},
+    domain::{Excuse, ExecutionState, Label, Location, Name, Prose, RunId, TaskState, limits, rules::LEASE_EXPIRED},
     engine::{Clock, SystemClock},
 };
 
@@ -58,7 +60,7 @@ impl Runner {
         let is_paused =
             assignment.subjects().any(|it| self.pauses.borrow().paused_until(it, SystemClock.now()).is_some());
         if is_paused || self.stopping.is_cancelled() {
-            self.give_back(&claim).await;
+            self.give_back(&claim.run).await;
             return Ok(Offered::Nothing);
         }
         self.pauses.borrow_mut().start_using(assignment);
@@ -67,11 +69,9 @@ impl Runner {
 
     fn request(&self, agent: usize) -> ClaimNext {
         let (options, pauses, now) = (&self.options, self.pauses.borrow(), SystemClock.now());
-        let is_offered = |name: &&String| {
-            let first_so_named = self.repos.iter().position(|repo| repo.is_named(name));
-            first_so_named.is_some_and(|index| pauses.is_available(Subject::Repo(index), now))
-        };
-        let names = self.repos.iter().flat_map(|repo| &repo.names).filter(is_offered);
+        let available =
+            self.repos.iter().enumerate().filter(|(index, _)| pauses.is_available(Subject::Repo(*index), now));
+        let names = available.flat_map(|(_, repo)| &repo.names);
         let executor_kind = Some(Label(self.agents[agent].executor_kind().into()));
         ClaimNext {
             ring: self.ring.clone(),
@@ -104,19 +104,53 @@ impl Runner {
         }
     }
 
-    async fn give_back(&self, Claim { task, run, .. }: &Claim) {
-        let release = ReleaseTask {
-            task_id: task.id.clone(),
-            claim_lock: run.claim_lock.clone(),
-            reason: Some(Prose("its runner was stopping or pausing".into())),
-            summary: None,
-            retry_after_seconds: None,
-            blocked_by: None,
-            excuse: Some(Excuse::RunnerStopped),
-            usage: None,
-        };
-        if let Err(error) = self.client.call(release).await {
-            self.display.say(&format!("{} was not released, and its lease will expire: {error:#}", task.id));
+    async fn give_back(&self, run: &RunView) {
+        if let Err(error) =
+            self.client.call(release_of(run, Excuse::RunnerStopped, "its runner was stopping or pausing")).await
+        {
+            self.display.say(&format!("{} was not released, and its lease will expire: {error:#}", run.task_id));
         }
+    }
+
+    /// For a run whose runner died. If this fails, the lease expires and counts as a failure.
+    pub(super) async fn excuse_abandoned_run(&self, run_id: &RunId) {
+        let Ok(run) = self.client.call(GetRun { run_id: run_id.clone() }).await else { return };
+        let is_excused = if run.termination_reason.as_deref() == Some(LEASE_EXPIRED) {
+            self.client.call(AmendRun { run_id: run.id, usage: None, excuse: Some(Excuse::Machine) }).await.is_ok()
+        } else {
+            let is_live = run.ended_at.is_none() && run.submitted_at.is_none();
+            is_live && self.client.call(release_of(&run, Excuse::Machine, "its runner died")).await.is_ok()
+        };
+        if is_excused {
+            self.display.say(&format!("{}: its runner died; its work is kept, and no failure is counted", run.task_id));
+        }
+    }
+
+    /// Says why tasks may be left when the runner has nothing to take.
+    pub(super) async fn explain_leftovers(&self) -> Result<()> {
+        let list = |state, execution_state| ListTasks { state, execution_state, ..tasks_in_flight(&self.ring, None) };
+        let ready = self.client.call(list(Some(TaskState::Ready), Some(ExecutionState::Idle))).await?.tasks;
+        let mut repos = BTreeSet::from_iter(ready.iter().filter_map(|task| Some(&task.base_repo.as_ref()?.0)));
+        repos.retain(|name| !self.repos.iter().any(|repo| repo.is_named(name)));
+        if !repos.is_empty() {
+            self.display.say(&format!("Some ready tasks name a repo that this runner was not given: {repos:?}."));
+        }
+        if !self.client.call(list(None, Some(ExecutionState::Degraded))).await?.tasks.is_empty() {
+            self.display.say("Some tasks are held, and need a person. `chorus status` says why.");
+        }
+        Ok(())
+    }
+}
+
+fn release_of(run: &RunView, excuse: Excuse, reason: &str) -> ReleaseTask {
+    ReleaseTask {
+        task_id: run.task_id.clone(),
+        claim_lock: run.claim_lock.clone(),
+        reason: Some(Prose(reason.into())),
+        summary: None,
+        retry_after_seconds: None,
+        blocked_by: None,
+        excuse: Some(excuse),
+        usage: None,
     }
 }

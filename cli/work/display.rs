@@ -1,6 +1,7 @@
 //! A live line for each attempt on a terminal, and a plain line for each thing that happens.
 
 use std::{
+    io::{self, Write},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -29,7 +30,8 @@ impl Display {
     }
 
     pub fn say(&self, text: &str) {
-        self.lines.suspend(|| eprintln!("{}", render::line(&one_line(text))));
+        // The terminal may have closed, and the runner still has tasks to release.
+        let _ = self.lines.suspend(|| writeln!(io::stderr(), "{}", render::line(&one_line(text))));
     }
 
     /// For an outage, which every call meets.

@@ -30,6 +30,8 @@ pub enum Setback {
     OriginFailed(anyhow::Error),
     /// Origin takes other pushes, but not this one.
     PushRefused(anyhow::Error),
+    /// Someone pushed to the branch under review while the agent worked.
+    BranchMoved,
     OutOfTime {
         was_waiting_on_origin: bool,
     },
@@ -77,13 +79,24 @@ pub enum Verdict {
 impl From<anyhow::Error> for Setback {
     fn from(error: anyhow::Error) -> Self {
         let Some(lost) = Refusal::with_code(&error, Code::ExecutionLeaseLost) else {
-            return if error.is::<Refusal>() { Setback::Refused(error) } else { Setback::Unexpected(error) };
+            let is_servers_fault =
+                [Code::Internal, Code::StoreUnusable].iter().any(|code| Refusal::with_code(&error, *code).is_some());
+            return if error.is::<Refusal>() && !is_servers_fault {
+                Setback::Refused(error)
+            } else {
+                Setback::Unexpected(error)
+            };
         };
         match lost.detail::<String>("termination_reason").as_deref() {
             // A runner that is awake and can reach the server never lets a lease expire.
             Some(LEASE_EXPIRED) => Setback::CutOff,
             Some(MAX_RUNTIME_EXCEEDED) => Setback::OutOfTime { was_waiting_on_origin: false },
-            _ => Setback::RunEnded { state: lost.detail("run_state"), message: format!("stopped: {error:#}") },
+            _ => {
+                let state: Option<RunState> = lost.detail("run_state");
+                let message =
+                    state.map_or(format!("stopped: {error:#}"), |state| format!("stopped, because its run is {state}"));
+                Setback::RunEnded { state, message }
+            }
         }
     }
 }
@@ -145,6 +158,9 @@ pub fn judge(setback: &Setback, agent_is_suspect: bool) -> Verdict {
             excused(Excuse::Remote, "the time limit passed while origin was not answering")
         }
         Setback::OriginFailed(error) => excused(Excuse::Remote, format!("origin failed: {error:#}")),
+        Setback::BranchMoved => {
+            excused(Excuse::Remote, "someone pushed to its branch; the next attempt merges that in")
+        }
         Setback::BaseIsBroken(why) => excused(Excuse::BrokenBase, why),
         Setback::CutOff => excused(Excuse::SleepOrOutage, "the machine slept, or the server was away, past the lease"),
         Setback::RunnerStopped => excused(Excuse::RunnerStopped, "its runner was stopped"),

@@ -47,7 +47,7 @@ use self::{
     pauses::{Assignment, Pauses},
     workspace::Workspaces,
 };
-use crate::{client::Client, stop::stop_signal};
+use crate::{client::Client, stop::stop_or_hang_up_signal};
 
 const SWEEP_EVERY: Duration = Duration::from_secs(10);
 const LOOK_AT_PAUSES_EVERY: Duration = Duration::from_millis(250);
@@ -87,7 +87,7 @@ pub async fn run(options: Options) -> Result<()> {
 
 impl Runner {
     async fn fill_slots(&self) -> Result<()> {
-        let mut signal = Box::pin(stop_signal()?);
+        let mut signal = Box::pin(stop_or_hang_up_signal()?);
         let (mut slots, mut claiming) = (FuturesUnordered::new(), Box::pin(Fuse::terminated()));
         let mut outcome = Ok(());
         // Whether nothing has been running here since the present request was sent.
@@ -107,7 +107,7 @@ impl Runner {
                     Ok(Offered::Task(claim, assignment)) => slots.push(attempt::run(self, *claim, assignment)),
                     Ok(Offered::NothingToWaitFor) if was_alone => {
                         self.display.say("Nothing is left to take.");
-                        return Ok(());
+                        return self.unless_stopped(self.explain_leftovers()).await.unwrap_or(Ok(()));
                     }
                     Ok(Offered::Nothing | Offered::NothingToWaitFor) => {}
                     Err(error) => {
@@ -121,7 +121,7 @@ impl Runner {
                     ensure!(!self.stopping.is_cancelled(), "stopped at once; the next runner here saves the work");
                     self.stopping.cancel();
                     self.display.say("Stopping: saving the work and releasing the tasks. Ctrl-C again leaves at once.");
-                    signal = Box::pin(stop_signal()?);
+                    signal = Box::pin(stop_or_hang_up_signal()?);
                 }
             }
         }

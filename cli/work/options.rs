@@ -2,7 +2,7 @@ use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 use chorus_shared::domain::Capability;
 
-use super::{agents::AgentName, project::ProjectFlags};
+use super::{agents::AgentName, git::LONGEST_SILENCE, project::ProjectFlags};
 use crate::flags::parse_seconds;
 
 #[derive(clap::Args)]
@@ -74,7 +74,7 @@ impl Options {
 
     /// How long origin may be silent before it counts as away.
     pub fn patience_with_origin(&self) -> Duration {
-        self.stall_after().clamp(Duration::from_secs(10), Duration::from_secs(120))
+        self.stall_after().clamp(Duration::from_secs(10), LONGEST_SILENCE)
     }
 
     /// How long an agent may get nothing but errors from its provider. Some would go on trying for ever.

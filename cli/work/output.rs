@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use chorus_shared::domain::KeyMask;
+use chorus_shared::domain::{KeyMask, left_out_of_log};
 
 /// The last bytes of some output.
 pub struct Tail {
@@ -42,6 +42,15 @@ impl Tail {
     pub fn take(&mut self, most: usize) -> (u64, Vec<u8>) {
         let taken = self.bytes.drain(..most.min(self.bytes.len())).collect();
         (std::mem::take(&mut self.left_out), taken)
+    }
+
+    /// It says so if it is only the end.
+    pub fn marked_text(&self) -> String {
+        if self.left_out == 0 {
+            self.text()
+        } else {
+            left_out_of_log(self.left_out).trim_start().to_owned() + &self.text()
+        }
     }
 
     /// With Chorus keys masked.

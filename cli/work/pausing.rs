@@ -30,6 +30,7 @@ impl Runner {
 
     pub(super) fn note_setback(&self, assignment: Assignment, task: &TaskId, setback: &Setback, verdict: &Verdict) {
         match verdict {
+            Verdict::Excused { .. } if matches!(setback, Setback::BranchMoved) => {}
             Verdict::Excused { excuse, reason, resets_at } => {
                 if let Some(subject) = assignment.subject_of(*excuse) {
                     self.pause(subject, *excuse, reason, *resets_at);

@@ -12,7 +12,7 @@ use super::{
     agents::Agent,
     claiming,
     display::Display,
-    git::Repo,
+    git::{Repo, TaskRefs},
     output::cut_to,
     pauses::Pauses,
     project::{self, Project},
@@ -30,12 +30,13 @@ pub async fn start(options: Options) -> Result<Runner> {
     client.call(claiming::tasks_in_flight(&ring, None)).await?;
     if client.call(WhoAmI {}).await?.r#type == IdentityType::Human {
         display.say("You are running agents as yourself, so you can't review their work or answer their questions.");
-        display.say("For that, give the runner the key from `chorus identities create builder`.");
+        display.say("For that, give the runner the key of another identity, as from `chorus identities create NAME`.");
     }
     let mut repos = Vec::new();
     for given in &options.repo {
         repos.push(open_repo(given, &options, &display).await?);
     }
+    drop_shared_names(&mut repos, &display);
     for agent in &agents {
         if let Some(dialect) = agent.dialect() {
             display.say(&format!("{} may {}.", agent.label(), dialect.grants()));
@@ -64,6 +65,19 @@ pub async fn start(options: Options) -> Result<Runner> {
     })
 }
 
+/// A task that used such a name could be done in the wrong repository.
+fn drop_shared_names(repos: &mut [Repo], display: &Display) {
+    let owners =
+        Vec::from_iter(repos.iter().flat_map(|repo| repo.names.iter().map(|name| (name.clone(), repo.path.clone()))));
+    for repo in repos {
+        let is_shared = |name: &mut String| owners.iter().any(|(other, path)| other == name && *path != repo.path);
+        for name in repo.names.extract_if(.., is_shared) {
+            display
+                .say(&format!("{name:?} could mean more than one --repo, so it doesn't name {}.", repo.path.display()));
+        }
+    }
+}
+
 async fn open_repo(given: &str, options: &Options, display: &Display) -> Result<Repo> {
     // Until the runner listens for Ctrl-C, that ends it, and with it every program that it has started.
     let stop = CancellationToken::new();
@@ -72,6 +86,11 @@ async fn open_repo(given: &str, options: &Options, display: &Display) -> Result<
     ensure!(
         repo.origin_url.is_some() || !options.pushes(),
         "--push and --pr need a remote named origin, and {path} has none"
+    );
+    let base = &repo.default_base;
+    ensure!(
+        !TaskRefs::is_any_tasks(base),
+        "{path} is on an agent's branch, {base}; switch to the one that tasks should start from"
     );
     repo.require_signing_to_work(&stop).await?;
 
@@ -83,8 +102,8 @@ async fn open_repo(given: &str, options: &Options, display: &Display) -> Result<
         ));
     }
     display.say(&match project.check {
-        Some(check) => format!("{path}: work must pass `{check}`."),
-        None => format!("{path}: there is no check, so any commit is handed in. Give --check, or `check` in {file}."),
+        Some(check) => format!("{path}: the default base is {base}, and work must pass `{check}`."),
+        None => format!("{path}: the default base is {base}. There is no check; give --check, or `check` in {file}."),
     });
     Ok(repo)
 }

@@ -18,8 +18,8 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use chorus_shared::{
-    commands::typed::{GetRun, TerminateRun, UpdateCheckout},
-    domain::{CheckoutId, CheckoutState, Prose, RunId, RunState, TaskId, digest, rules::CheckoutFields, to_json},
+    commands::typed::UpdateCheckout,
+    domain::{CheckoutId, CheckoutState, RunId, TaskId, digest, rules::CheckoutFields, to_json},
 };
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
@@ -128,23 +128,9 @@ impl Workspaces {
             let Some(record) = read_record(&folder).filter(|record| record.url == runner.client.url()) else {
                 continue;
             };
-            let run_id = record.run_id.clone();
             let mut workspace = Workspace::new(folder, record, lock);
             workspace.save_work().await;
-            let run = runner.client.call(GetRun { run_id: run_id.clone() }).await;
-            if run.is_ok_and(|run| run.ended_at.is_none() && run.submitted_at.is_none()) {
-                let termination_reason = Some(Prose("its runner died".into()));
-                let ending = TerminateRun {
-                    run_id,
-                    state: RunState::Interrupted,
-                    termination_reason,
-                    summary: None,
-                    usage: None,
-                };
-                if let Ok(ended) = runner.client.call(ending).await {
-                    runner.expect_back(&ended.view.task);
-                }
-            }
+            runner.excuse_abandoned_run(&workspace.record.run_id).await;
             workspace.clear_up(runner).await;
         }
     }
@@ -282,6 +268,7 @@ async fn take_over(runner: &Runner, folder: &Path, stop: &CancellationToken) -> 
     let Some(record) = read_record(folder) else { return Ok(lock) };
     let mut abandoned = Workspace::new(folder.to_owned(), record, lock);
     abandoned.remove_trees(runner).await?;
+    runner.unless_stopped(runner.excuse_abandoned_run(&abandoned.record.run_id)).await;
     abandoned.release_checkout(runner).await;
     Ok(abandoned.lock)
 }

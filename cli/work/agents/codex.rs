@@ -76,8 +76,8 @@ struct Tokens {
 
 impl Dialect for Codex {
     fn grants(&self) -> &'static str {
-        "run any command inside its sandbox, which can write only to its checkout and temporary folders, and use the \
-         network, which it needs to call Chorus"
+        "run any command inside a sandbox that can write only to the checkout and temporary folders, and use the \
+         network, which calling Chorus needs"
     }
 
     fn configure(&self, command: &mut Command, turn: &Turn<'_>, extra: &[OsString]) -> Result<()> {

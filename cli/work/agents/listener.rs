@@ -72,7 +72,7 @@ impl Listener {
             (self.report.error, self.report.has_failed) = (self.error_when_stopped, true);
         }
         Heard {
-            answer: self.report.answer.take().unwrap_or_else(|| self.plain_output.text()),
+            answer: self.report.answer.take().unwrap_or_else(|| self.plain_output.marked_text()),
             report: self.report,
             complaint: self.errors.text(),
             is_named: self.dialect.is_some(),

@@ -1,6 +1,6 @@
 //! What an agent's stream has said so far, in terms that are the same for every agent.
 
-use std::fmt::Write;
+use std::{fmt::Write, ops::RangeInclusive};
 
 use chorus_shared::domain::{Label, Time, Usage, limits};
 use serde_json::Value;
@@ -42,8 +42,8 @@ pub struct Report {
     pub conversation_usage: Option<Usage>,
     /// The latest error, unless the agent has got further since.
     pub error: Option<AgentError>,
-    /// When the present series of errors began.
-    pub erring_since: Option<Instant>,
+    /// When the first and the latest of the present series of errors came.
+    pub error_times: Option<RangeInclusive<Instant>>,
     pub has_failed: bool,
     /// The model has answered, or the agent has printed something that may be its work.
     pub has_begun: bool,
@@ -93,7 +93,8 @@ impl Report {
 
     /// An error that the agent may yet get past.
     pub fn met_error(&mut self, status: Option<u16>, message: &str) {
-        self.erring_since.get_or_insert_with(Instant::now);
+        let first = self.error_times.as_ref().map_or_else(Instant::now, |times| *times.start());
+        self.error_times = Some(first..=Instant::now());
         self.error = Some(AgentError { status, message: cut_to(message.trim(), ERROR_BYTES), resets_at: None });
     }
 
@@ -127,7 +128,7 @@ impl Report {
     pub fn got_further(&mut self) {
         self.has_begun = true;
         self.error = None;
-        self.erring_since = None;
+        self.error_times = None;
         self.has_failed = false;
     }
 

@@ -8,6 +8,7 @@ use super::{Attempt, Step, preparation::Code};
 use crate::work::{
     fault::Setback,
     git::Checkout,
+    guard::CANNOT_START,
     output::Tail,
     process::{self, Exit},
     workspace::{self, Workspace},
@@ -38,6 +39,8 @@ pub struct ScriptFailure {
     /// Such as "the check `npm test` ended with exit code 1".
     pub what: String,
     pub output: String,
+    /// The shell could not find a program.
+    pub is_missing_program: bool,
 }
 
 impl ScriptFailure {
@@ -75,7 +78,8 @@ impl Attempt<'_> {
             Exit::Code(code) => {
                 self.transcript.note(&format!("The {role} failed with exit code {code}."));
                 let what = format!("the {role} `{script}` ended with exit code {code}");
-                let failure = ScriptFailure { what, output: output.text() };
+                let failure =
+                    ScriptFailure { what, output: output.text(), is_missing_program: code == i32::from(CANNOT_START) };
                 self.last_output.replace(output);
                 Ok(Some(failure))
             }
@@ -96,7 +100,10 @@ impl Attempt<'_> {
         let checkout = Checkout::at(code.repo, &tree, &self.stop);
         self.check_out_base(&checkout, &code.start, &code.project).await?;
         checkout.move_to(commit).await?;
-        checkout.settle().await?;
+        if let Err(error) = checkout.move_submodules().await {
+            let what = "a submodule's commit can't be fetched".into();
+            return Ok(Some(ScriptFailure { what, output: format!("{error:#}"), is_missing_program: false }));
+        }
         for (role, script) in [("set-up", code.project.setup.as_deref()), ("check", check)] {
             if let Some(script) = script
                 && let Some(failure) = self.run_script(role, script, &tree).await?

@@ -2,20 +2,25 @@
 
 use std::{fs, path::PathBuf};
 
-use chorus_shared::domain::{Usage, digest, rules::LEASE_EXPIRED, to_json};
+use chorus_shared::domain::{DeliveryKind, KeyMask, Usage, digest, rules::LEASE_EXPIRED, to_json};
 use serde::{Deserialize, Serialize};
 
 use super::{Attempt, preparation::Prepared};
 use crate::{
     files,
-    work::{git::Saved, workspace::Workspace},
+    work::{git::Saved, output::cut_to, workspace::Workspace},
 };
+
+/// It leaves room in a summary for a line of the runner's own.
+const ANSWER_BYTES: usize = 48 * 1024;
 
 pub struct Conversation {
     file: PathBuf,
     memory: Memory,
     /// In this attempt.
     has_had_turn: bool,
+    /// What the agent said at the end of each turn of this attempt.
+    answer: String,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -46,7 +51,7 @@ impl Conversation {
         if memory.agent != agent {
             memory = Memory { agent, finished: memory.finished, ..Memory::default() };
         }
-        Self { file, memory, has_had_turn: false }
+        Self { file, memory, has_had_turn: false, answer: String::new() }
     }
 
     pub fn id(&self) -> Option<&str> {
@@ -69,6 +74,17 @@ impl Conversation {
         self.store();
     }
 
+    pub fn answer(&self) -> &str {
+        &self.answer
+    }
+
+    /// A later turn says only what it mended, so the first one's account is kept.
+    pub fn add_answer(&mut self, answer: &str) {
+        let joined =
+            if self.answer.ends_with(answer) { self.answer.clone() } else { format!("{}\n\n{answer}", self.answer) };
+        self.answer = cut_to(&KeyMask::default().apply(joined.trim()), ANSWER_BYTES);
+    }
+
     pub fn start_over(&mut self) {
         (self.memory.id, self.memory.charged) = (None, Usage::default());
     }
@@ -77,14 +93,27 @@ impl Conversation {
         let _ = fs::remove_file(&self.file);
     }
 
-    pub(super) fn note_finished(&mut self, attempt: &Attempt<'_>, answer: &str, saved: Option<&Saved>) {
+    pub(super) fn note_finished(&mut self, attempt: &Attempt<'_>, saved: Option<&Saved>) {
+        // With nothing saved, the next attempt could not tell a task that needed no commit from one that lacks it.
+        let expects_report = attempt.claim.task.expects == Some(DeliveryKind::Report);
+        if saved.is_some_and(|saved| saved.snapshot.is_none() && !expects_report) && self.has_had_turn {
+            return;
+        }
         self.memory.finished = Some(Finished {
             attempt: attempt.claim.run.attempt_number,
-            answer: answer.to_owned(),
+            answer: self.answer.clone(),
             tip: saved.map(|saved| saved.tip.clone()),
             request: request_of(attempt),
         });
         self.store();
+    }
+
+    /// The agent may have given the server a summary that it didn't print.
+    pub fn note_summary(&mut self, summary: &str) {
+        if let Some(finished) = self.memory.finished.as_mut().filter(|finished| finished.answer != summary) {
+            finished.answer = summary.to_owned();
+            self.store();
+        }
     }
 
     pub fn note_unfinished(&mut self) {
@@ -92,13 +121,15 @@ impl Conversation {
         self.store();
     }
 
-    /// The answer of an agent that finished in an attempt which was then cut short through no fault of its own.
-    /// The agent need not run again, unless the task or its work has changed since.
-    pub(super) async fn take_finished_answer(
-        &mut self,
-        attempt: &Attempt<'_>,
-        prepared: &Prepared<'_>,
-    ) -> Option<String> {
+    /// Whether the agent finished in an attempt which was then cut short through no fault of its own. It need not run
+    /// again, unless the task or its work has changed since.
+    pub(super) async fn recall_finished_work(&mut self, attempt: &Attempt<'_>, prepared: &Prepared<'_>) -> bool {
+        let Some(answer) = self.take_finished_answer(attempt, prepared).await else { return false };
+        self.answer = answer;
+        true
+    }
+
+    async fn take_finished_answer(&mut self, attempt: &Attempt<'_>, prepared: &Prepared<'_>) -> Option<String> {
         let finished = self.memory.finished.take().filter(|finished| finished.request == request_of(attempt))?;
         let mut since =
             attempt.claim.context.attempts.iter().filter(|earlier| earlier.run.attempt_number >= finished.attempt);

@@ -5,12 +5,12 @@ use std::time::Duration;
 use anyhow::Result;
 use chorus_shared::{
     commands::typed::{AmendRun, ReleaseTask, TerminateRun},
-    domain::{Excuse, KeyMask, Prose},
+    domain::{Excuse, KeyMask, Prose, limits::LONE_EXCUSES},
 };
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::{Attempt, Step, conversation::Conversation, preparation::Prepared};
+use super::{Attempt, Step, conversation::Conversation};
 use crate::{
     render,
     work::{
@@ -39,10 +39,11 @@ impl Attempt<'_> {
     }
 
     /// Work that has been handed in whole needs no snapshot.
-    pub(super) async fn drop_needless_snapshots(&self, prepared: &Prepared<'_>, workspace: &Workspace) {
-        let (Some(code), Some(saved)) = (&prepared.code, &workspace.saved) else { return };
+    pub(super) async fn drop_needless_snapshots(&self, workspace: &Workspace) {
+        let (Some(repo), Some(saved)) = (self.repo, &workspace.saved) else { return };
         if !saved.has_uncommitted_files {
-            let _ = code.repo.git(&CancellationToken::new()).delete_ref(&code.destination.unfinished).await;
+            let name = TaskRefs::of(&self.claim.task.id).unfinished(self.claim.run.attempt_number);
+            let _ = repo.git(&CancellationToken::new()).delete_ref(&name).await;
         }
         self.share_snapshot(None).await;
     }
@@ -86,7 +87,9 @@ impl Attempt<'_> {
     }
 
     fn verdict_on(&self, setback: &Setback) -> Verdict {
-        judge(setback, self.runner.pauses.borrow().suspects(self.assignment.agent()))
+        // If no task can succeed, nothing else would ever end the doubt, and the agent would be paid for ever.
+        let may_be_the_agent = self.claim.run.attempt_number <= LONE_EXCUSES;
+        judge(setback, may_be_the_agent && self.runner.pauses.borrow().suspects(self.assignment.agent()))
     }
 
     /// Only the first call has an effect. Returns the ending in words.

@@ -2,10 +2,13 @@
 //!
 //! Every step runs under one token, `stop`. Losing the lease, the time limit and Ctrl-C all cancel it.
 
+mod base;
 mod check;
 mod conversation;
 mod ending;
+mod finder;
 mod hand_in;
+mod inspection;
 mod lease;
 mod preparation;
 mod prompt;
@@ -29,7 +32,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use self::conversation::Conversation;
+use self::{conversation::Conversation, inspection::Work, preparation::Prepared};
 use super::{
     Assignment, Runner,
     agents::Agent,
@@ -134,8 +137,11 @@ impl<'a> Attempt<'a> {
         };
         let mut conversation = Conversation::recall(self, &workspace);
         let outcome = self.work(&mut workspace, &mut conversation).await.map_err(|setback| self.cause_of(setback));
-        if let Err(setback) = &outcome {
-            self.rescue_work(&mut workspace, setback).await;
+        // From here on, not even the time limit changes the outcome.
+        self.stop.cancel();
+        match &outcome {
+            Ok(_) => self.drop_needless_snapshots(&workspace).await,
+            Err(setback) => self.rescue_work(&mut workspace, setback).await,
         }
         self.end(outcome, Some(&mut conversation)).await;
         workspace.clear_up(self.runner).await;
@@ -144,26 +150,35 @@ impl<'a> Attempt<'a> {
     /// Returns how the run stands once it is handed in, in words.
     async fn work(&self, workspace: &mut Workspace, conversation: &mut Conversation) -> Step<String> {
         let prepared = self.prepare(workspace).await?;
-        let mut answer = match conversation.take_finished_answer(self, &prepared).await {
-            Some(answer) => answer,
-            None => self.take_turn(&prepared, conversation, None).await?,
-        };
+        if !conversation.recall_finished_work(self, &prepared).await {
+            self.take_turn(&prepared, conversation, None).await?;
+        }
+        let mut work = self.collect(&prepared, workspace, conversation).await?;
+        if self.needs_reminder_to_commit(&work) {
+            work = self.send_back(&prepared, workspace, conversation, prompt::ABOUT_UNCOMMITTED_FILES).await?;
+        }
         let mut chances_left = SECOND_CHANCES;
-        loop {
-            let saved = self.save_work(&prepared, workspace).await?;
-            conversation.note_finished(self, &answer, saved.as_ref());
-            let work = self.describe(&prepared, saved, &answer).await?;
-            let Some(objection) = self.objection_to(&prepared, &work).await? else {
-                return self.hand_in(&prepared, workspace, &work).await;
-            };
+        while let Some(objection) = self.objection_to(&prepared, &work).await? {
             if chances_left == 0 || !objection.is_worth_sending_back {
                 return Err(self.give_up_on(&prepared, &work, objection).await?);
             }
             chances_left -= 1;
-            conversation.note_unfinished();
-            workspace.saved = None;
-            answer = self.take_turn(&prepared, conversation, Some(&objection.feedback)).await?;
+            work = self.send_back(&prepared, workspace, conversation, &objection.feedback).await?;
         }
+        self.hand_in(&prepared, &work).await
+    }
+
+    async fn send_back(
+        &self,
+        prepared: &Prepared<'_>,
+        workspace: &mut Workspace,
+        conversation: &mut Conversation,
+        feedback: &str,
+    ) -> Step<Work> {
+        conversation.note_unfinished();
+        workspace.saved = None;
+        self.take_turn(prepared, conversation, Some(feedback)).await?;
+        self.collect(prepared, workspace, conversation).await
     }
 
     async fn watch_lease(&self) {

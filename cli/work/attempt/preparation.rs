@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf};
 
 use chorus_shared::{
     commands::typed::{CreateCheckout, CreateRunKey, ProgressRun, UpdateCheckout},
-    domain::{CheckoutKind, CheckoutState, Label, Location, RunState, rules::CheckoutFields},
+    domain::{CheckoutKind, CheckoutState, DeliveryKind, Label, Location, RunState, rules::CheckoutFields},
 };
 
 use super::{
@@ -49,6 +49,11 @@ impl<'a> Attempt<'a> {
     }
 
     pub(super) async fn prepare(&self, workspace: &mut Workspace) -> Step<Prepared<'a>> {
+        // Only the runner can open a pull request for a named agent, so its work would be wasted.
+        let needs_pr = self.claim.task.expects == Some(DeliveryKind::Pr) && self.repo.is_some();
+        if needs_pr && self.agent.is_named() && !self.runner.options.pr {
+            return Err(Setback::CannotStart("the task expects a pull request, so its runner needs --pr".into()));
+        }
         let (run_id, tree) = (&self.claim.run.id, workspace.tree());
         let kind = Some(if self.repo.is_some() { CheckoutKind::GitClone } else { CheckoutKind::ScratchDir });
         let path = Some(Location(tree.to_string_lossy().into_owned()));
@@ -76,12 +81,16 @@ impl<'a> Attempt<'a> {
     async fn prepare_code(&self, repo: &'a Repo, workspace: &mut Workspace) -> Step<Code<'a>> {
         workspace.begin_checkout(self.runner, repo, &self.stop).await?;
         let start = self.find_start_point(repo).await?;
-        let project = self.read_project(repo, &start).await?;
+        self.transcript.note(&format!("The base is {}, at {}.", start.base.name, start.base.commit));
+        let project =
+            Project::read(&repo.git(&self.stop), &start.base.trusted_commit, &self.runner.options.project).await;
+        let project = project.map_err(|error| Setback::BaseIsBroken(format!("{error:#}")))?;
         let checkout = Checkout::at(repo, &workspace.tree(), &self.stop);
         self.check_out_base(&checkout, &start, &project).await?;
         match &start.earlier_work {
             Some(EarlierWork::Commit(commit)) => checkout.move_to(commit).await?,
             Some(EarlierWork::Snapshot(snapshot)) => checkout.restore(snapshot).await?,
+            None if start.base.commit != start.base.trusted_commit => checkout.move_to(&start.base.commit).await?,
             None => {}
         }
         let mut unmerged = Vec::new();
@@ -90,14 +99,18 @@ impl<'a> Attempt<'a> {
                 unmerged.push(commit.clone());
             }
         }
+        if let Err(error) = checkout.move_submodules().await {
+            self.transcript.note(&format!("A submodule is not at the commit that the work names: {error:#}"));
+        }
         let names = TaskRefs::of(&self.claim.task.id);
-        let is_snapshot =
-            |name: &&String| names.attempt_of_unfinished(name).is_some_and(|n| n < self.claim.run.attempt_number);
+        let is_snapshot = |name: &&String| {
+            names.attempt_of_unfinished(name).is_some_and(|number| number < self.claim.run.attempt_number)
+        };
         self.snapshots_on_origin.replace(start.origin_refs.keys().filter(is_snapshot).cloned().collect());
         let destination = Destination {
             branch: start.branch.clone(),
             unfinished: names.unfinished(self.claim.run.attempt_number),
-            start: checkout.settle().await?,
+            start: checkout.head().await?,
             earlier_unfinished: start.refs.keys().filter(is_snapshot).cloned().collect(),
         };
         let mut code = Code { repo, project, start, checkout, destination, unmerged, setup_failure: None };
@@ -106,23 +119,13 @@ impl<'a> Attempt<'a> {
         Ok(code)
     }
 
-    async fn read_project(&self, repo: &Repo, start: &StartPoint) -> Step<Project> {
-        let git = repo.git(&self.stop);
-        // A task may be based on another task's branch, and an agent must not choose its own check.
-        let is_an_agents =
-            self.claim.task.base_branch.as_ref().is_some_and(|name| TaskRefs::is_any_tasks_branch(&name.0));
-        let trusted = if is_an_agents { git.head().await? } else { None };
-        let project = Project::read(&git, trusted.as_ref().unwrap_or(&start.base.commit), &self.runner.options.project);
-        project.await.map_err(|error| Setback::BaseIsBroken(format!("{error:#}")))
-    }
-
     pub(super) async fn check_out_base(
         &self,
         checkout: &Checkout<'_>,
         start: &StartPoint,
         project: &Project,
     ) -> Step<()> {
-        checkout.create(&start.refs, &start.branch, &start.base.commit).await?;
+        checkout.create(&start.refs, &start.branch, &start.base.trusted_commit).await?;
         checkout.fill_submodules().await.map_err(Setback::OriginFailed)?;
         Ok(checkout.copy_in(&project.copy).await?)
     }
@@ -130,11 +133,10 @@ impl<'a> Attempt<'a> {
     /// A failure that the base doesn't share is returned, for the agent to mend.
     async fn set_up(&self, code: &Code<'_>, workspace: &Workspace) -> Step<Option<ScriptFailure>> {
         let Some(setup) = &code.project.setup else { return Ok(None) };
-        let before = code.checkout.untracked_paths().await?;
+        let before = code.checkout.untracked_files().await?;
         let failure = self.run_script("set-up", setup, &workspace.tree()).await?;
         // What set-up makes is not the agent's work.
-        let after = code.checkout.untracked_paths().await?;
-        code.checkout.ignore(after.iter().filter(|path| !before.contains(path)).map(Vec::as_slice))?;
+        code.checkout.ignore_new_files(&before).await?;
 
         let Some(failure) = failure else { return Ok(None) };
         let base = &code.start.base.commit;

@@ -6,6 +6,10 @@ use chorus_shared::{
 };
 
 use super::{check::ScriptFailure, preparation::Code, start_point::EarlierWork};
+use crate::work::agents::Agent;
+
+pub const ABOUT_UNCOMMITTED_FILES: &str = "## Your work was not handed in\n\nYou left uncommitted changes, and only commits are \
+    handed in. Look at `git status`, commit what belongs to the task, and exit.\n";
 
 /// A labelled quotation, or nothing if there is nothing to quote.
 fn quote(label: &str, text: Option<impl AsRef<str>>) -> String {
@@ -70,12 +74,15 @@ fn about_the_checkout(code: &Code<'_>) -> Vec<String> {
     lines
 }
 
-fn instructions(task: &TaskView, run: &RunView, code: Option<&Code<'_>>) -> String {
+fn instructions(task: &TaskView, run: &RunView, code: Option<&Code<'_>>, agent: &Agent) -> String {
     let mut lines = match code {
         Some(code) if task.expects != Some(DeliveryKind::Report) => about_the_checkout(code),
         Some(_) => vec!["You are in a git checkout. What you print last is handed in as your report.".into()],
         None => vec!["You are in a folder of this task's own. What you print last is handed in as your report.".into()],
     };
+    lines.extend(
+        agent.dialect().map(|dialect| format!("Unless you were given more, you may only {}.", dialect.grants())),
+    );
     lines.push("Exit when you are done. The lease is kept for you, and the task is completed for you.".into());
     lines.push(format!(
         "If you need a person's answer, run `chorus tasks ask {} --claim-lock {} --question \"…\"`, and exit. If no one \
@@ -89,7 +96,7 @@ fn instructions(task: &TaskView, run: &RunView, code: Option<&Code<'_>>) -> Stri
     lines.iter().map(|line| format!("- {line}\n")).collect()
 }
 
-pub fn render(task: &TaskView, run: &RunView, context: &Context, code: Option<&Code<'_>>) -> String {
+pub fn render(task: &TaskView, run: &RunView, context: &Context, code: Option<&Code<'_>>, agent: &Agent) -> String {
     let omitted = &context.omitted;
     let is_cut_short = omitted.attempts + omitted.comments + omitted.answers + omitted.long_texts > 0;
     let setup_failure = code.and_then(|code| code.setup_failure.as_ref());
@@ -115,7 +122,7 @@ pub fn render(task: &TaskView, run: &RunView, context: &Context, code: Option<&C
             "The project's instructions",
             code.iter().flat_map(|code| &code.project.instructions).map(|text| format!("{text}\n\n")),
         ),
-        format!("## How to work\n\n{}", instructions(task, run, code)),
+        format!("## How to work\n\n{}", instructions(task, run, code, agent)),
     ]
     .concat()
 }

@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 
 use chorus_shared::{
-    commands::typed::{BlockerResult, Context, DeliveryView, GetContext},
-    domain::{DeliveryKind, DeliveryState, Excuse, Label, TaskState},
+    commands::typed::{BlockerResult, Context, DeliveryView, GetContext, GetTask},
+    domain::{DeliveryKind, DeliveryState, Excuse, Label, PullRequest, TaskState},
 };
 
-use super::{Attempt, Step};
+use super::{Attempt, Step, base::Base, finder::Finder};
 use crate::work::{
     fault::Setback,
-    git::{Origin, Refs, Repo, TaskRefs},
+    git::{Refs, Repo, TaskRefs},
+    project,
 };
 
 pub struct StartPoint {
@@ -22,16 +23,17 @@ pub struct StartPoint {
     /// The commits of blockers that the base doesn't have.
     pub blockers: Vec<String>,
     pub earlier_work: Option<EarlierWork>,
-    /// Merged in besides the blockers: what people added to the branch under review, or a mended base.
+    /// Merged in besides the blockers: what people added to the branch under review, or a base that has changed.
     pub additions: Vec<String>,
+    pub under_review: Option<UnderReview>,
     /// Empty unless origin had to be asked.
     pub origin_refs: Refs,
 }
 
-pub struct Base {
-    /// The branch that a pull request would go into, if it has a name.
-    pub branch: Option<String>,
-    pub commit: String,
+/// The branch on origin that rework replaces.
+pub struct UnderReview {
+    pub branch: String,
+    pub pr: Option<PullRequest>,
 }
 
 pub enum EarlierWork {
@@ -43,14 +45,6 @@ pub enum EarlierWork {
 pub fn earlier_delivery(context: &Context) -> Option<&DeliveryView> {
     let mut deliveries = context.attempts.iter().flat_map(|attempt| &attempt.deliveries);
     deliveries.find(|delivery| delivery.is_primary && delivery.kind != DeliveryKind::Report)
-}
-
-/// Finds commits, here or on origin.
-struct Finder<'a> {
-    origin: Origin<'a>,
-    local: Refs,
-    remote: Option<Refs>,
-    pushes: bool,
 }
 
 impl<'a> Attempt<'a> {
@@ -74,10 +68,18 @@ impl<'a> Attempt<'a> {
         let names = TaskRefs::of(&claim.task.id);
         let delivery = earlier_delivery(&claim.context);
         let earlier_work = finder.earlier_work(&names, delivery, claim.run.attempt_number).await?;
-        let mut additions = finder.additions_to(delivery).await?;
+        let reviewed =
+            finder.remote.as_ref().filter(|_| pushes).and_then(|refs| open_delivery_on(refs, &claim.context, &names));
+        let mut additions = [finder.additions_to(reviewed).await?, finder.additions_to(delivery).await?].concat();
+        additions.sort();
+        additions.dedup();
+        let under_review = reviewed
+            .and_then(|delivery| Some(UnderReview { branch: delivery.branch.clone()?.0, pr: delivery.pr.clone() }));
         if let Some(EarlierWork::Commit(commit) | EarlierWork::Snapshot(commit)) = &earlier_work {
             finder.connect(commit, &base.commit).await?;
-            additions.extend(self.follows_a_broken_base().then(|| base.commit.clone()));
+            if self.follows_a_broken_base() || has_new_project_file(&finder, commit, &base.commit).await? {
+                additions.push(base.commit.clone());
+            }
         }
 
         let origin_refs = finder.remote.unwrap_or_default();
@@ -92,7 +94,7 @@ impl<'a> Attempt<'a> {
                 refs.insert(format!("refs/{place}/{name}"), base.commit.clone());
             }
         }
-        Ok(StartPoint { branch, base, refs, blockers, earlier_work, additions, origin_refs })
+        Ok(StartPoint { branch, base, refs, blockers, earlier_work, additions, under_review, origin_refs })
     }
 
     pub(super) fn follows_a_broken_base(&self) -> bool {
@@ -113,163 +115,31 @@ impl<'a> Attempt<'a> {
             }
             let is_in_base = self.runner.options.pushes() && blocker.delivery_state == Some(DeliveryState::Merged);
             if is_in_repo && !is_in_base && blocker.state != TaskState::Cancelled && blocker.delivery_id.is_some() {
-                found.push(blocker);
+                // Whatever the agent committed on the way to a report was neither checked nor delivered.
+                let is_report = blocker.head.is_none()
+                    && self.call(GetTask { task_id: blocker.task_id.clone() }).await?.expects
+                        == Some(DeliveryKind::Report);
+                found.extend((!is_report).then_some(blocker));
             }
         }
         Ok(found)
     }
 }
 
-impl Finder<'_> {
-    async fn remote_refs(&mut self) -> Step<&Refs> {
-        if self.remote.is_none() && self.origin.repo.origin_url.is_some() {
-            self.remote = Some(self.origin.refs(false).await.map_err(Setback::OriginFailed)?);
-        }
-        Ok(self.remote.get_or_insert_default())
-    }
+/// The latest delivery whose branch is on origin, if that is one of the task's own and is still open.
+fn open_delivery_on<'c>(origin: &Refs, context: &'c Context, names: &TaskRefs) -> Option<&'c DeliveryView> {
+    let is_on_origin = |Label(branch): &Label| {
+        names.attempt_of_branch(branch).is_some() && origin.contains_key(&format!("refs/heads/{branch}"))
+    };
+    let mut deliveries = context.attempts.iter().flat_map(|attempt| &attempt.deliveries);
+    let latest =
+        deliveries.find(|delivery| delivery.is_primary && delivery.branch.as_ref().is_some_and(is_on_origin))?;
+    Some(latest).filter(|latest| !matches!(latest.state, DeliveryState::Dismissed | DeliveryState::Merged))
+}
 
-    /// For a hash that origin has listed.
-    async fn fetch(&self, hash: &str) -> Step<String> {
-        self.origin.fetch(hash).await.map_err(Setback::OriginFailed)
-    }
-
-    async fn base(&mut self, asked: Option<&Label>) -> Step<Base> {
-        let git = self.origin.git.clone();
-        let name = match asked {
-            Some(Label(name)) => Some(name.clone()),
-            None => git.current_branch().await?,
-        };
-        let Some(name) = name else {
-            let commit = git.head().await?.ok_or_else(|| anyhow::anyhow!("the repository has no HEAD"))?;
-            return Ok(Base { branch: None, commit });
-        };
-        let mut found = if self.pushes { self.base_on_origin(&name).await? } else { None };
-        if found.is_none() {
-            found = self.base_here(&name).await?;
-        }
-        if found.is_none() {
-            found = self.base_on_origin(&name).await?;
-        }
-        found.ok_or_else(|| Setback::CannotStart(format!("{} has no branch named {name:?}", git.folder().display())))
-    }
-
-    async fn base_here(&self, name: &str) -> Step<Option<Base>> {
-        let places = ["refs/heads/", "refs/remotes/origin/", "refs/tags/", "refs/remotes/", ""];
-        let found = places.iter().find_map(|place| self.local.get_key_value(&format!("{place}{name}")));
-        let branch =
-            found.and_then(|(full_name, _)| places[..2].iter().find_map(|place| full_name.strip_prefix(place)));
-        let commit = self.origin.git.commit(found.map_or(name, |(_, hash)| hash)).await?;
-        Ok(commit.map(|commit| Base { branch: branch.map(str::to_owned), commit }))
-    }
-
-    async fn base_on_origin(&mut self, name: &str) -> Step<Option<Base>> {
-        let remote = self.remote_refs().await?;
-        let short =
-            ["origin/", "refs/remotes/origin/"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name);
-        let names =
-            [format!("refs/heads/{name}"), format!("refs/heads/{short}"), format!("refs/tags/{name}"), name.into()];
-        let Some((full_name, hash)) = names.iter().find_map(|name| Some((name, remote.get(name)?.clone()))) else {
-            return Ok(None);
-        };
-        let base =
-            Base { branch: full_name.strip_prefix("refs/heads/").map(str::to_owned), commit: self.fetch(&hash).await? };
-        if let Some(branch) = &base.branch
-            && self.local.get(&format!("refs/remotes/origin/{branch}")) != Some(&hash)
-        {
-            self.origin.note_tip(branch, &base.commit).await;
-        }
-        Ok(Some(base))
-    }
-
-    /// A commit that a delivery names. None if neither the repository nor origin has it.
-    async fn delivered(&mut self, head: &str, branch: Option<&Label>) -> Step<Option<String>> {
-        if let Some(commit) = self.origin.git.commit(head).await? {
-            return Ok(Some(commit));
-        }
-        let remote = self.remote_refs().await?;
-        match branch.and_then(|Label(branch)| remote.get(&format!("refs/heads/{branch}"))).cloned() {
-            Some(tip) => drop(self.fetch(&tip).await?),
-            None if remote.is_empty() => return Ok(None),
-            None => {}
-        }
-        Ok(self.origin.fetch(head).await.ok())
-    }
-
-    async fn work_of(&mut self, blocker: &BlockerResult) -> Step<Option<String>> {
-        let Some(Label(head)) = &blocker.head else {
-            // Its agent ended the run with only a summary.
-            return Ok(TaskRefs::of(&blocker.task_id).branches_in(&self.local).max().map(|(_, tip)| tip.clone()));
-        };
-        let commit = self.delivered(head, blocker.branch.as_ref()).await?;
-        if commit.is_some() || blocker.delivery_state == Some(DeliveryState::Merged) {
-            return Ok(commit);
-        }
-        let (id, repo) = (&blocker.task_id, self.origin.repo.path.display());
-        Err(Setback::CannotStart(format!(
-            "{id} delivered commit {head}, which is neither in {repo} nor on origin; its runner needs --push"
-        )))
-    }
-
-    async fn has_landed(&self, commit: &str, base: &str) -> Step<bool> {
-        self.connect(commit, base).await?;
-        Ok(self.origin.git.has_landed(commit, base).await?)
-    }
-
-    /// A shallow clone may stop short of the commit at which two lines of work parted.
-    async fn connect(&self, commit: &str, base: &str) -> Step<()> {
-        if self.origin.repo.is_shallow() && self.origin.git.merge_base(commit, base).await?.is_none() {
-            self.origin.fetch_all_history().await.map_err(Setback::OriginFailed)?;
-        }
-        Ok(())
-    }
-
-    /// What the latest attempt that left anything left, wherever it ran.
-    async fn earlier_work(
-        &mut self,
-        names: &TaskRefs,
-        delivery: Option<&DeliveryView>,
-        attempt: u32,
-    ) -> Step<Option<EarlierWork>> {
-        let is_earlier = |(number, _): &(u32, String)| *number < attempt;
-        let everywhere = self.local.iter().chain(self.remote.iter().flatten());
-        let snapshots = everywhere.filter_map(|(name, hash)| Some((names.attempt_of_unfinished(name)?, hash.clone())));
-        let snapshot = snapshots.filter(is_earlier).max();
-        let mut commit =
-            names.branches_in(&self.local).map(|(number, tip)| (number, tip.clone())).filter(is_earlier).max();
-
-        let number_of = |work: &Option<(u32, String)>| work.as_ref().map_or(0, |(number, _)| *number);
-        if let Some(DeliveryView { run_id, head: Some(Label(head)), branch, .. }) = delivery
-            && let Some((_, number)) = run_id.parts()
-            && number > number_of(&commit).max(number_of(&snapshot))
-            && let Some(delivered) = self.delivered(head, branch.as_ref()).await?
-        {
-            commit = Some((number, delivered));
-        }
-        match snapshot.filter(|(number, _)| *number >= number_of(&commit)) {
-            Some((_, hash)) => Ok(Some(EarlierWork::Snapshot(self.fetch(&hash).await?))),
-            None => Ok(commit.map(|(_, commit)| EarlierWork::Commit(commit))),
-        }
-    }
-
-    /// What people have added to a delivery's branch since it was handed in.
-    async fn additions_to(&self, delivery: Option<&DeliveryView>) -> Step<Vec<String>> {
-        let Some(DeliveryView { head: Some(Label(head)), branch: Some(Label(branch)), .. }) = delivery else {
-            return Ok(Vec::new());
-        };
-        let (git, name) = (&self.origin.git, format!("refs/heads/{branch}"));
-        let mut additions = Vec::new();
-        if let Some(tip) =
-            self.remote.as_ref().and_then(|refs| refs.get(&name)).filter(|tip| self.pushes && *tip != head)
-        {
-            additions.push(self.fetch(tip).await?);
-        }
-        // The branch here may be left from before another machine reworked it.
-        if let Some(tip) = self.local.get(&name).filter(|tip| *tip != head)
-            && let Some(head) = git.commit(head).await?
-            && git.contains(tip, &head).await?
-        {
-            additions.push(tip.clone());
-        }
-        Ok(additions)
-    }
+/// A new check may need files that the base has gained since the work parted from it.
+async fn has_new_project_file(finder: &Finder<'_>, work: &str, base: &str) -> Step<bool> {
+    let git = &finder.origin.git;
+    let Some(fork) = git.merge_base(work, base).await?.filter(|fork| fork != base) else { return Ok(false) };
+    Ok(git.file_at(&fork, project::FILE_NAME).await? != git.file_at(base, project::FILE_NAME).await?)
 }

@@ -2,13 +2,14 @@
 
 use std::{
     cell::{Cell, RefCell},
+    ops::RangeInclusive,
     time::Duration,
 };
 
 use anyhow::anyhow;
 use chorus_shared::{
     commands::typed::{GetContext, GetRun, ProgressRun, TaskView},
-    domain::{KeyMask, RunState, Usage, to_json},
+    domain::{RunState, Usage, to_json},
 };
 use tokio::{
     process::Command,
@@ -22,7 +23,7 @@ use crate::{
         agents::{AgentError, Listener, Report, Turn},
         fault::{self, AgentFailure, Setback},
         guard::CANNOT_START,
-        output::{Tail, cut_to},
+        output::Tail,
         process::{self, Exit},
     },
 };
@@ -30,22 +31,21 @@ use crate::{
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// An agent that fails sooner than this may be failing on every task.
 const QUICK: Duration = Duration::from_secs(30);
-const ANSWER_BYTES: usize = 48 * 1024;
 /// Outside the tree, so that it can't be committed by accident.
 const PROMPT_FILE: &str = "task.md";
 const INPUT_FILE: &str = "input.md";
 
-/// What a turn has come to.
+/// The agent's answer, or how it failed.
 type TurnResult = Result<String, AgentFailure>;
 
 impl Attempt<'_> {
-    /// Returns the agent's answer. `feedback` says why its last work was not accepted.
+    /// `feedback` says why the agent's last work was not accepted.
     pub(super) async fn take_turn(
         &self,
         prepared: &Prepared<'_>,
         conversation: &mut Conversation,
         feedback: Option<&str>,
-    ) -> Step<String> {
+    ) -> Step<()> {
         let was_resumed = conversation.id().is_some();
         let mut result = self.run_agent(prepared, conversation, feedback).await?;
         if let Err(failure) = &result
@@ -56,7 +56,8 @@ impl Attempt<'_> {
             conversation.start_over();
             result = self.run_agent(prepared, conversation, feedback).await?;
         }
-        result.map_err(Setback::AgentFailed)
+        conversation.add_answer(&result.map_err(Setback::AgentFailed)?);
+        Ok(())
     }
 
     async fn run_agent(
@@ -107,13 +108,12 @@ impl Attempt<'_> {
             Exit::Stopped => None,
             Exit::Code(code) => Some(code),
         };
-        let answer = KeyMask::default().apply(&cut_to(&heard.answer, ANSWER_BYTES));
         if exit_code == Some(0) && !heard.report.has_failed {
-            return Ok(Ok(answer));
+            return Ok(Ok(heard.answer));
         }
         let run = self.require_live(self.call(GetRun { run_id: self.claim.run.id.clone() }).await?)?;
         if run.hand_in_waiting && !was_hand_in_waiting {
-            return Ok(Ok(answer));
+            return Ok(Ok(heard.answer));
         }
         let resets_at = heard.report.limit_resets_at;
         let could_not_be_run = exit_code == Some(CANNOT_START.into()) && heard.complaint.starts_with("can't start");
@@ -131,7 +131,7 @@ impl Attempt<'_> {
         feedback: Option<&str>,
     ) -> Step<Command> {
         let (claim, prompt_file) = (&self.claim, prepared.folder.join(PROMPT_FILE));
-        let prompt = prompt::render(&claim.task, &claim.run, &claim.context, prepared.code.as_ref());
+        let prompt = prompt::render(&claim.task, &claim.run, &claim.context, prepared.code.as_ref(), self.agent);
         let input = match feedback {
             Some(feedback) if conversation.knows_the_prompt() => feedback.to_owned(),
             Some(feedback) => format!("{prompt}\n{feedback}"),
@@ -149,14 +149,21 @@ impl Attempt<'_> {
         command.env("PATH", self.runner.workspaces.search_path()).env("CHORUS_PROMPT_FILE", prompt_file);
         command.env("CHORUS_URL", self.runner.client.url()).env("CHORUS_API_KEY", &prepared.key);
         command.env("CHORUS_TASK_ID", claim.task.id.as_str()).env("CHORUS_RUN_ID", claim.run.id.as_str());
+        // Or git, run in a plain folder, would find any repository that the folder happens to be inside.
+        command.env("GIT_CEILING_DIRECTORIES", &prepared.folder);
         command.env("CHORUS_CLAIM_LOCK", claim.run.claim_lock.to_string());
         Ok(command)
     }
 
     /// Finishes when the agent has had nothing but refusals from its provider for too long.
     async fn until_hopeless(&self, listener: &RefCell<Listener>) {
-        let patience = self.runner.options.patience_with_provider();
-        while listener.borrow().report.erring_since.is_none_or(|since| since.elapsed() < patience) {
+        let options = &self.runner.options;
+        // Silence after one error may be a long answer on its way, so it gets more time than a series of errors.
+        let is_hopeless = |errors: &RangeInclusive<Instant>| {
+            *errors.end() - *errors.start() >= options.patience_with_provider()
+                || errors.end().elapsed() >= options.stall_after()
+        };
+        while !listener.borrow().report.error_times.as_ref().is_some_and(is_hopeless) {
             sleep(LOOK_EVERY).await;
         }
         listener.borrow_mut().note_stopped();
@@ -188,7 +195,7 @@ impl Attempt<'_> {
             if let Some(task) = self.renewed_task.take().filter(|task| essence(task) != shown)
                 && let Ok(context) = self.call(GetContext { task_id: task.id.clone() }).await
             {
-                let prompt = prompt::render(&task, &self.claim.run, &context, prepared.code.as_ref());
+                let prompt = prompt::render(&task, &self.claim.run, &context, prepared.code.as_ref(), self.agent);
                 if files::write_private(&prepared.folder.join(PROMPT_FILE), &prompt).is_ok() {
                     shown = essence(&task);
                 }

@@ -4,6 +4,7 @@
 //! the *view*: a git folder outside the tree, with the runner's own settings and links to the clone's data.
 
 use std::{
+    collections::BTreeSet,
     fs::{self, OpenOptions},
     io::{self, Write},
     os::unix::{ffi::OsStrExt, fs::symlink},
@@ -13,7 +14,7 @@ use std::{
 use anyhow::{Context, Result};
 use tokio_util::sync::CancellationToken;
 
-use super::{AS_CHORUS, Git, Refs, Repo, lfs, submodules};
+use super::{AS_CHORUS, Git, Refs, Repo, TaskRefs, lfs, submodules};
 use crate::work::process;
 
 /// Git shows it as the repository that it can't find.
@@ -34,6 +35,11 @@ impl<'a> Checkout<'a> {
 
     pub fn view_folder(tree: &Path) -> PathBuf {
         tree.with_extension("git")
+    }
+
+    /// It lists what the refs held at the start, but for the task's own, in the form that `git rev-list` leaves out.
+    pub(super) fn others_work_file(&self) -> PathBuf {
+        Self::view_folder(&self.tree).join("others-work")
     }
 
     /// Only for the steps before set-up.
@@ -64,6 +70,8 @@ impl<'a> Checkout<'a> {
         fs::write(git_dir.join("packed-refs"), String::from_iter(lines))?;
         append(&git_dir.join("config"), self.settings().as_bytes())?;
         self.create_view(&git_dir)?;
+        let others = refs.iter().filter(|(name, _)| is_shared(name) && !TaskRefs::are_of_one_task(name, branch));
+        fs::write(self.others_work_file(), String::from_iter(others.map(|(_, hash)| format!("^{hash}\n"))))?;
 
         git.run(["-c", "checkout.workers=0", "checkout", "--quiet", "-B", branch, commit]).await?;
         Ok(())
@@ -153,19 +161,44 @@ impl<'a> Checkout<'a> {
         Ok(is_merged)
     }
 
-    /// The last step before set-up. Returns the commit that is checked out.
-    pub async fn settle(&self) -> Result<String> {
-        submodules::follow_head(&self.git()).await;
-        self.git().head().await?.context("the checkout has no commit")
+    pub async fn move_submodules(&self) -> Result<()> {
+        submodules::follow_head(&self.git()).await
     }
 
-    pub async fn untracked_paths(&self) -> Result<Vec<Vec<u8>>> {
-        let listing = self.view()?.bytes(["ls-files", "-z", "--others", "--exclude-standard", "--directory"]).await?;
+    pub async fn head(&self) -> Result<String> {
+        self.view()?.head().await?.context("its HEAD is not a commit")
+    }
+
+    /// With `--directory`, a folder that has only untracked files stands for them all.
+    async fn list_untracked(&self, options: &[&str]) -> Result<BTreeSet<Vec<u8>>> {
+        let listing =
+            self.view()?.bytes(["ls-files", "-z", "--others", "--exclude-standard"].iter().chain(options)).await?;
         Ok(entries(&listing).map(<[u8]>::to_vec).collect())
     }
 
+    pub async fn untracked_files(&self) -> Result<BTreeSet<Vec<u8>>> {
+        self.list_untracked(&[]).await
+    }
+
+    /// Keeps the untracked files that have appeared since `before` out of commits. Only a large new folder, such as one
+    /// of packages, is ignored whole: the agent may have files of its own to add to a small one.
+    pub async fn ignore_new_files(&self, before: &BTreeSet<Vec<u8>>) -> Result<()> {
+        const LARGE_FOLDER_FILES: usize = 200;
+        let mut new = self.untracked_files().await?;
+        new.retain(|file| !before.contains(file));
+        for folder in self.list_untracked(&["--directory"]).await?.into_iter().filter(|path| path.ends_with(b"/")) {
+            let is_large =
+                new.range(folder.clone()..).nth(LARGE_FOLDER_FILES).is_some_and(|file| file.starts_with(&folder));
+            if is_large && !before.iter().any(|file| file.starts_with(&folder)) {
+                new.retain(|file| !file.starts_with(&folder));
+                new.insert(folder);
+            }
+        }
+        self.ignore(new.iter().map(Vec::as_slice))
+    }
+
     /// Keeps these paths out of commits and snapshots.
-    pub fn ignore<'p>(&self, paths: impl Iterator<Item = &'p [u8]>) -> Result<()> {
+    fn ignore<'p>(&self, paths: impl Iterator<Item = &'p [u8]>) -> Result<()> {
         let mut patterns = Vec::new();
         for path in paths {
             patterns.extend(b"\n/");

@@ -12,6 +12,7 @@ use std::{
     collections::BTreeMap,
     ffi::OsStr,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use anyhow::{Context, Result};
@@ -36,6 +37,8 @@ const SETTINGS: [&str; 5] = [
 /// The author of the commits that the runner makes by itself.
 const AS_CHORUS: [&str; 4] = ["-c", "user.name=Chorus", "-c", "user.email=chorus@localhost"];
 
+pub const LONGEST_SILENCE: Duration = Duration::from_secs(120);
+
 /// The hash that each full ref name stands for.
 pub type Refs = BTreeMap<String, String>;
 
@@ -58,7 +61,8 @@ impl Git {
 
     fn command(&self, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
         let mut command = process::command("git", &self.folder);
-        command.env("GIT_NO_REPLACE_OBJECTS", "1").env("GIT_LITERAL_PATHSPECS", "1");
+        // Git's own messages are read for a push's fate, so they must not be translated.
+        command.env("LANGUAGE", "C").env("GIT_NO_REPLACE_OBJECTS", "1").env("GIT_LITERAL_PATHSPECS", "1");
         if let Some(git_dir) = &self.git_dir {
             command.env("GIT_DIR", git_dir).env("GIT_WORK_TREE", &self.folder);
         }
@@ -77,6 +81,11 @@ impl Git {
 
     async fn bytes(&self, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<Vec<u8>> {
         self.capture(self.command(arguments)).await?.bytes().context("git failed")
+    }
+
+    /// For a command that may fetch from somewhere other than origin, and reports its progress.
+    async fn run_unless_silent(&self, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<String> {
+        process::capture(self.command(arguments), &self.stop, Some(LONGEST_SILENCE)).await?.text().context("git failed")
     }
 
     /// For the commands whose exit code 1 means "no".
@@ -113,6 +122,12 @@ impl Git {
 
     pub async fn contains(&self, tip: &str, commit: &str) -> Result<bool> {
         Ok(tip == commit || self.ask(["merge-base", "--is-ancestor", commit, tip]).await?.is_some())
+    }
+
+    /// The refs whose history has the commit, among those whose names start with `prefix`.
+    pub async fn refs_containing(&self, commit: &str, prefix: &str) -> Result<Vec<String>> {
+        let names = self.run(["for-each-ref", "--format=%(refname)", "--contains", commit, prefix]).await?;
+        Ok(names.lines().map(str::to_owned).collect())
     }
 
     pub async fn merge_base(&self, one: &str, other: &str) -> Result<Option<String>> {

@@ -49,8 +49,15 @@ impl TaskRefs {
         refs.iter().filter_map(|(name, tip)| Some((self.attempt_of_branch(name.strip_prefix("refs/heads/")?)?, tip)))
     }
 
-    pub fn is_any_tasks_branch(name: &str) -> bool {
-        name.rsplit('/').nth(2).is_some_and(|prefix| PREFIXES.contains(&prefix))
+    /// Whether a ref holds an agent's work, by its full or its short name.
+    pub fn is_any_tasks(name: &str) -> bool {
+        let [attempt, _, prefix, ..] = Vec::from_iter(name.rsplit('/'))[..] else { return false };
+        name.starts_with("refs/chorus/") || (PREFIXES.contains(&prefix) && attempt.parse::<u32>().is_ok())
+    }
+
+    /// Whether two branches are of the same task.
+    pub(super) fn are_of_one_task(one: &str, other: &str) -> bool {
+        Self::is_any_tasks(one) && one.rsplit('/').nth(1) == other.rsplit('/').nth(1)
     }
 
     /// The options that make `git rev-list` leave tasks' branches out of `--remotes`.

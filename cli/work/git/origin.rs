@@ -34,6 +34,8 @@ pub struct Origin<'a> {
 pub enum PushError {
     /// Origin takes other pushes, but not this one.
     Refused(anyhow::Error),
+    /// Someone else has pushed to the branch since the attempt began.
+    BranchMoved,
     Unavailable(anyhow::Error),
 }
 
@@ -102,9 +104,12 @@ impl Origin<'_> {
         let lease = format!("--force-with-lease=refs/heads/{branch}:{}", seen.unwrap_or_default());
         let push = async || {
             self.push_large_files(commit).await.map_err(PushError::Unavailable)?;
-            self.push(&[&lease, "origin", &format!("{commit}:refs/heads/{branch}")]).await.map_err(|error| {
-                let was_answered = format!("{error}").contains("rejected]");
-                if was_answered { PushError::Refused(error) } else { PushError::Unavailable(error) }
+            self.push(&[&lease, "origin", &format!("{commit}:refs/heads/{branch}")]).await.map_err(|error| match error
+                .to_string()
+            {
+                said if said.contains("(stale info)") => PushError::BranchMoved,
+                said if said.contains("rejected]") => PushError::Refused(error),
+                _ => PushError::Unavailable(error),
             })
         };
         let refusal = match push().await {
@@ -115,6 +120,7 @@ impl Origin<'_> {
         let trial = format!("refs/heads/{branch}-trial");
         self.push(&["origin", &format!("+{base}:{trial}")]).await.map_err(|_| PushError::Unavailable(refusal))?;
         let _ = self.push(&["origin", &format!(":{trial}")]).await;
+        // Origin may have been refusing everything until a moment ago.
         push().await
     }
 

@@ -17,6 +17,8 @@ pub struct Repo {
     pub path: PathBuf,
     /// What a task's `base_repo` may call it.
     pub names: Vec<String>,
+    /// The branch, or else the commit, that it was on when it was opened.
+    pub default_base: String,
     /// With no password in it.
     pub origin_url: Option<String>,
     /// The git folder that all its worktrees share.
@@ -51,7 +53,7 @@ impl Repo {
         let common_dir = git.run(["rev-parse", "--path-format=absolute", "--git-common-dir"]).await;
         let common_dir = common_dir.context("it is not a git repository")?;
         let top = git.run(["rev-parse", "--show-toplevel"]).await.unwrap_or_else(|_| common_dir.clone());
-        ensure!(git.head().await?.is_some(), "it has no commit to start from");
+        let head = git.head().await?.context("it has no commit to start from")?;
         let origin = git.ask(["config", "--get", "remote.origin.url"]).await?;
 
         let folder_name = top.rsplit('/').next().unwrap_or_default();
@@ -60,6 +62,7 @@ impl Repo {
         Ok(Self {
             origin_url: origin.map(|url| usable_elsewhere(&url, Path::new(&top))),
             names,
+            default_base: git.current_branch().await?.unwrap_or(head),
             path: top.into(),
             common_dir: common_dir.into(),
             object_format: git.run(["rev-parse", "--show-object-format"]).await?,

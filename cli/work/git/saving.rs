@@ -1,6 +1,10 @@
 //! Taking the work out of a checkout and into the user's repository, whether it was committed or not.
 
-use std::fs;
+use std::{
+    ffi::{OsStr, OsString},
+    fs,
+    os::unix::ffi::{OsStrExt, OsStringExt},
+};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -38,40 +42,57 @@ struct Files {
 
 impl Checkout<'_> {
     pub async fn save(&self, to: &Destination) -> Result<Saved> {
-        let view = self.view()?;
-        let head = view.head().await?.context("its HEAD is not a commit")?;
-        let tip = tip_of_the_work(&view, &head, to).await?;
-        let files = self.write_files(&view).await?;
-        let is_dirty = files.tree != view.run(["rev-parse", "HEAD^{tree}"]).await?;
+        let (view, head) = (self.view()?, self.head().await?);
+        let tip = self.tip_of_the_work(&view, &head, to).await?;
+        let committed = view.run(["rev-parse", "HEAD^{tree}"]).await?;
+        let submodules = submodules::paths(&view).await?;
+        // The commits are saved even if the files can't be.
+        let files = self.write_files(&view, &submodules).await.ok();
+        let tree = files.as_ref().map_or(&committed, |files| &files.tree);
+        let is_dirty = *tree != committed;
 
         let mut snapshot = None;
         if is_dirty || tip != to.start || !to.earlier_unfinished.is_empty() {
-            let tree = if head == tip { files.tree.clone() } else { format!("{tip}^{{tree}}") };
+            let tree = if head == tip { tree.clone() } else { format!("{tip}^{{tree}}") };
             let commit = self.commit_snapshot(&view, &tree, &tip).await?;
             self.store(&commit, &tip, to).await?;
             snapshot = Some(commit);
         }
-        let left_behind = if files.has_nested_repository {
-            Some("a repository inside it")
-        } else if is_dirty && head != tip {
-            Some("uncommitted changes on another branch")
-        } else if submodules::have_changes(&view, &to.start, &files.tree).await? {
-            Some("changes to a submodule")
-        } else {
-            has_other_commits(&view, &tip).await?.then_some("commits on another branch, or a stash")
+        let left_behind = match &files {
+            None => Some("files that git can't read"),
+            Some(files) if files.has_nested_repository => Some("a repository inside it"),
+            _ if is_dirty && head != tip => Some("uncommitted changes on another branch"),
+            _ if submodules::have_changes(&view, &submodules, &to.start, tree).await? => Some("changes to a submodule"),
+            _ => has_other_commits(&view, &tip).await?.then_some("commits on another branch, or a stash"),
         };
         Ok(Saved { tip, snapshot, has_uncommitted_files: is_dirty, left_behind })
     }
 
-    /// `git add` would run git inside each submodule, with settings that the agent could have written.
-    async fn write_files(&self, view: &Git) -> Result<Files> {
-        let listing = view.bytes(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).await?;
-        let (nested, files): (Vec<_>, Vec<_>) = entries(&listing).partition(|path| path.ends_with(b"/"));
-        let list_file = Self::view_folder(&self.tree).join("files-to-save");
-        fs::write(&list_file, files.join(&0))?;
-        let mut update = view.command(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
-        process::set_input(&mut update, &list_file);
-        view.capture(update).await?.text()?;
+    /// It is the tip of the attempt's branch, unless the agent went on with new commits somewhere else.
+    async fn tip_of_the_work(&self, view: &Git, head: &str, to: &Destination) -> Result<String> {
+        let given = view.resolve(&format!("refs/heads/{}", to.branch)).await?.unwrap_or_else(|| to.start.clone());
+        let is_rebasing =
+            ["rebase-merge", "rebase-apply"].iter().any(|name| self.tree.join(".git").join(name).exists());
+        if head == given || is_rebasing || self.own_commits(head, std::slice::from_ref(&given)).await?.is_empty() {
+            return Ok(given);
+        }
+        Ok(if given == to.start || view.contains(head, &given).await? { head.to_owned() } else { given })
+    }
+
+    async fn write_files(&self, view: &Git, submodules: &[Vec<u8>]) -> Result<Files> {
+        let untracked = view.bytes(["ls-files", "-z", "--others", "--exclude-standard"]).await?;
+        let nested = Vec::from_iter(entries(&untracked).filter(|path| path.ends_with(b"/")));
+        // `git add` would run git inside each submodule, with settings that the agent could have written.
+        let left_out = nested.iter().copied().chain(submodules.iter().map(Vec::as_slice));
+        let mut add = view.command(["add", "--all", "--", "."]);
+        add.env("GIT_LITERAL_PATHSPECS", "0");
+        add.args(left_out.map(|path| OsString::from_vec([b":(exclude,literal)", path].concat())));
+        view.capture(add).await?.text()?;
+        if !submodules.is_empty() {
+            let mut update = view.command(["update-index", "--remove", "--"]);
+            update.args(submodules.iter().map(|path| OsStr::from_bytes(path)));
+            view.capture(update).await?.text()?;
+        }
         Ok(Files { tree: view.run(["write-tree"]).await?, has_nested_repository: !nested.is_empty() })
     }
 
@@ -103,10 +124,6 @@ impl Checkout<'_> {
         Ok(())
     }
 
-    pub async fn require_readable(&self) -> Result<()> {
-        self.view()?.head().await?.context("its HEAD is not a commit").map(drop)
-    }
-
     pub async fn contains(&self, tip: &str, commit: &str) -> Result<bool> {
         self.view()?.contains(tip, commit).await
     }
@@ -114,9 +131,11 @@ impl Checkout<'_> {
     /// The commits up to `tip` that are the task's own, oldest first. The last is `tip`, unless there are none.
     pub async fn own_commits(&self, tip: &str, upstream: &[String]) -> Result<Vec<String>> {
         let view = self.view()?;
-        let mut list = view.command(["rev-list", "--reverse", "--topo-order", "--first-parent", tip, "--not"]);
-        // What the agent only pulled is someone else's work.
+        let mut list =
+            view.command(["rev-list", "--reverse", "--topo-order", "--first-parent", "--stdin", tip, "--not"]);
+        // What the agent only checked out or pulled is someone else's work.
         list.args(upstream).args(TaskRefs::exclusions()).arg("--remotes");
+        process::set_input(&mut list, &self.others_work_file());
         Ok(view.capture(list).await?.text()?.lines().map(str::to_owned).collect())
     }
 
@@ -124,15 +143,6 @@ impl Checkout<'_> {
     pub async fn has_only_merges(&self, tip: &str, upstream: &[String]) -> Result<bool> {
         let list = ["rev-list", "--max-count=1", "--no-merges", tip, "--not"];
         Ok(self.view()?.run(list.into_iter().chain(upstream.iter().map(String::as_str))).await?.is_empty())
-    }
-}
-
-/// The agent may have left the branch that it was given, before or after it committed.
-async fn tip_of_the_work(view: &Git, head: &str, to: &Destination) -> Result<String> {
-    let given = view.resolve(&format!("refs/heads/{}", to.branch)).await?.filter(|tip| *tip != to.start);
-    match given {
-        Some(tip) if !view.contains(head, &tip).await? => Ok(tip),
-        _ => Ok(head.to_owned()),
     }
 }
 

@@ -28,17 +28,17 @@ pub(super) async fn fill(git: &Git, users_tree: &Path) -> Result<()> {
         if !git.run(["ls-files", "--stage", "--", path]).await?.starts_with(MODE) {
             continue;
         }
-        let update = ["submodule", "update", "--init", "--", path];
+        let update = ["submodule", "update", "--init", "--progress", "--", path];
         let users_copy = users_tree.join(path);
         let mut is_filled = false;
         if users_copy.join(".git").exists() {
             let url_key = format!("{}.url", key.trim_end_matches(".path"));
             git.run([OsStr::new("config"), url_key.as_ref(), users_copy.as_ref()]).await?;
-            is_filled = git.run(["-c", "protocol.file.allow=always"].iter().chain(&update)).await.is_ok();
+            is_filled = git.run_unless_silent(["-c", "protocol.file.allow=always"].iter().chain(&update)).await.is_ok();
             git.run(["submodule", "sync", "--", path]).await?;
         }
         if !is_filled {
-            git.run(update).await.with_context(|| format!("can't fetch the submodule {path}"))?;
+            git.run_unless_silent(update).await.with_context(|| format!("can't fetch the submodule {path}"))?;
         }
         let inner = Git::new(&git.folder.join(path), &git.stop);
         // One with `update = none` stays empty.
@@ -50,18 +50,23 @@ pub(super) async fn fill(git: &Git, users_tree: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Moves them to the commits that the work names. If one can't be had, the agent or the check will find that out.
-pub(super) async fn follow_head(git: &Git) {
+/// Moves them to the commits that the work names.
+pub(super) async fn follow_head(git: &Git) -> Result<()> {
     if has_any(git) {
-        let _ = git.run(["submodule", "update", "--recursive"]).await;
+        git.run_unless_silent(["submodule", "update", "--recursive", "--progress"]).await?;
     }
+    Ok(())
+}
+
+pub(super) async fn paths(view: &Git) -> Result<Vec<Vec<u8>>> {
+    let staged = view.bytes(["ls-files", "-z", "--stage"]).await?;
+    let submodules = entries(&staged).filter(|entry| entry.starts_with(MODE.as_bytes()));
+    Ok(submodules.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1)).map(<[u8]>::to_vec).collect())
 }
 
 /// Whether one has moved between two trees, or has files that differ from its index.
-pub(super) async fn have_changes(view: &Git, start: &str, now: &str) -> Result<bool> {
-    let staged = view.bytes(["ls-files", "-z", "--stage"]).await?;
-    let submodules = entries(&staged).filter(|entry| entry.starts_with(MODE.as_bytes()));
-    for path in submodules.filter_map(|entry| entry.splitn(2, |byte| *byte == b'\t').nth(1)).map(OsStr::from_bytes) {
+pub(super) async fn have_changes(view: &Git, paths: &[Vec<u8>], start: &str, now: &str) -> Result<bool> {
+    for path in paths.iter().map(|path| OsStr::from_bytes(path)) {
         if view
             .ask([OsStr::new("diff-tree"), "--quiet".as_ref(), start.as_ref(), now.as_ref(), "--".as_ref(), path])
             .await?

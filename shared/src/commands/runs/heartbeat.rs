@@ -22,7 +22,9 @@ pub struct HeartbeatFields {
 impl HeartbeatFields {
     pub fn renew(&self, tx: &mut Tx<'_>, mut change: Change, attempt: u32) -> Result<Renewed> {
         change.record_usage(attempt, self.usage.as_ref())?;
-        let new_comments = change.heartbeat(self.lease_seconds, self.note.as_ref())?;
+        // A supervised run's lease is its holder's to keep, and a worker that shortened it could make it expire.
+        let lease_seconds = self.lease_seconds.filter(|_| tx.caller.run.is_none() || !change.is_supervised());
+        let new_comments = change.heartbeat(lease_seconds, self.note.as_ref())?;
         Ok(Renewed::save(tx, change, new_comments))
     }
 }
