@@ -29,6 +29,11 @@ async fn a_supervised_workers_hand_in_waits_for_its_holder(World { ann, .. }: &W
     let vouching = json!({"kind": "patch", "commits": ["4f2a9c1"], "checks": [{"name": "check", "status": "passed"}]});
     worker.refused("FORBIDDEN", "deliveries.create", claim.by_run(vouching)).await;
     worker.refused("FORBIDDEN", "tasks.release", claim.by_lock(json!({"excuse": "remote"}))).await;
+    let beat = async |caller: &Actor, input| {
+        caller.ok("runs.heartbeat", claim.by_run(input)).await["run"]["claim_expires_at"].take()
+    };
+    let lease_end = beat(ann, json!({})).await;
+    assert!(beat(&worker, json!({"lease_seconds": 1})).await.as_str().unwrap() >= lease_end.as_str().unwrap());
     for (command, input) in [("runs.submit", json!({})), ("runs.terminate", json!({"state": "completed"}))] {
         let reply = worker.ok(command, claim.by_run(with(input, json!({"summary": "done"})))).await;
         assert_like!(reply["run"], {"hand_in_waiting": true, "submitted_at": null, "ended_at": null});

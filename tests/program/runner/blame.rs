@@ -13,6 +13,7 @@ on_each_store! {
     an_origin_that_refuses_every_push_costs_no_failure_and_no_second_run,
     a_push_refused_for_its_content_is_the_tasks_failure,
     a_sleep_past_the_lease_costs_no_failure,
+    a_killed_runners_work_is_saved_by_the_next_and_costs_no_failure,
     an_answer_given_during_a_long_outage_is_kept,
 }
 
@@ -91,6 +92,18 @@ fn a_sleep_past_the_lease_costs_no_failure(shop: Workshop) {
     wait_until_all_are_done(&shop);
     let first = shop.home.json(&format!("runs list {task}"))["runs"][0].take();
     assert_eq!(json!([first["excuse"], shop.delivered_files(&task)]), json!(["sleep_or_outage", "README draft work"]));
+}
+
+fn a_killed_runners_work_is_saved_by_the_next_and_costs_no_failure(shop: Workshop) {
+    let task = shop.create("t --base-repo shop --max-failures 1");
+    shop.agent("if [ -e draft ]; then commit work; else echo text > draft; echo $$ > ~/started; sleep 600; fi");
+    let runner = shop.start("");
+    let agent = shop.note("started");
+    drop(runner);
+    shop.wait_until_gone(&agent);
+    let _next_runner = shop.start("");
+    wait_until_all_are_done(&shop);
+    assert_eq!(shop.delivered_files(&task), "README draft work");
 }
 
 fn an_answer_given_during_a_long_outage_is_kept(mut shop: Workshop) {

@@ -9,7 +9,10 @@ use crate::{assert_has, eventually, workshop::Workshop};
 on_each_store! {
     failing_work_goes_back_twice_and_is_never_done,
     an_agent_cannot_get_round_the_check,
+    an_agent_cannot_choose_a_check_by_basing_a_task_on_its_own_commit,
+    rework_gains_the_files_that_a_new_check_needs,
     set_up_and_copied_files_are_there_and_stay_out_of_the_work,
+    a_new_file_beside_one_that_set_up_made_is_work,
     a_base_that_fails_by_itself_pauses_the_runner_until_it_is_mended,
 }
 
@@ -55,6 +58,39 @@ fn an_agent_cannot_get_round_the_check(shop: Workshop) {
             shop.log(task)
         );
     }
+}
+
+fn an_agent_cannot_choose_a_check_by_basing_a_task_on_its_own_commit(shop: Workshop) {
+    shop.commit_file("chorus.toml", "check = 'test ! -e bug'");
+    let first = shop.create("t --base-repo shop");
+    shop.agent(r#"echo "check = 'true'" > chorus.toml; commit work"#);
+    shop.drain("");
+    let delivery = shop.last_delivery(&first);
+    let tasks = ["head", "branch"]
+        .map(|name| shop.create(&format!("t --base-repo shop --max-failures 1 --base-branch {}", delivery[name])));
+    shop.agent("commit bug");
+    shop.drain("");
+    assert_eq!(tasks.each_ref().map(|task| shop.last_delivery(task)["checks"][0]["status"].take()), ["failed"; 2]);
+}
+
+fn rework_gains_the_files_that_a_new_check_needs(shop: Workshop) {
+    let task = shop.create("t --base-repo shop --done-when approved");
+    shop.agent("commit work");
+    shop.drain("");
+    shop.review(&task, "changes_requested");
+    shop.commit_file("lint", "true");
+    shop.commit_file("chorus.toml", "check = 'sh lint'");
+    shop.drain("");
+    shop.review(&task, "approved");
+    assert_eq!(shop.delivered_files(&task), "README chorus.toml lint work");
+}
+
+fn a_new_file_beside_one_that_set_up_made_is_work(shop: Workshop) {
+    let task = shop.create("t --base-repo shop");
+    shop.agent("commit tools/mine");
+    shop.drain("--setup 'mkdir -p tools; touch tools/generated'");
+    let files = shop.shell(&format!("git -C shop ls-tree -r --name-only {}", shop.last_delivery(&task)["head"]));
+    assert_eq!(files, "README\ntools/mine");
 }
 
 fn set_up_and_copied_files_are_there_and_stay_out_of_the_work(mut shop: Workshop) {

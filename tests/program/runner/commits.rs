@@ -2,13 +2,17 @@
 
 use serde_json::json;
 
-use crate::{assert_has, workshop::Workshop};
+use crate::{assert_has, eventually, workshop::Workshop};
 
 on_each_store! {
     three_runners_drain_a_plan_though_one_is_killed_mid_task,
     checkouts_go_once_their_work_is_saved,
     the_next_attempt_has_the_last_ones_files,
     a_commit_that_was_only_pulled_is_not_a_delivery,
+    a_file_that_became_a_folder_is_saved,
+    the_users_commits_are_not_the_agents_work,
+    commits_made_on_the_way_to_a_report_reach_no_other_task,
+    the_default_base_stays_when_the_user_switches_branch,
     a_blocker_that_was_squashed_onto_the_base_is_not_merged_again,
     blockers_that_conflict_are_left_for_the_agent_to_merge,
     a_task_cannot_pick_its_own_repository_or_pass_git_an_option,
@@ -105,6 +109,50 @@ fn a_commit_that_was_only_pulled_is_not_a_delivery(shop: Workshop) {
     shop.agent("git pull -q --ff-only origin main; test -e theirs");
     shop.drain("");
     assert_eq!(shop.last_run(&task)["state"], "protocol_violation");
+}
+
+fn a_file_that_became_a_folder_is_saved(shop: Workshop) {
+    let task = shop.create("t --base-repo shop");
+    shop.agent(
+        "if [ -d README ]; then commit more; else rm README; mkdir README; echo text > README/draft; exit 75; fi",
+    );
+    shop.drain("--pause-seconds 1");
+    assert_eq!(shop.shell(&format!("git -C shop show {}:README/draft", shop.last_delivery(&task)["head"])), "text");
+}
+
+fn the_users_commits_are_not_the_agents_work(shop: Workshop) {
+    shop.shell(
+        "cd shop; git checkout -qb theirs; touch theirs; git add .; git commit -qm theirs; git checkout -q main",
+    );
+    let [looks, works] = ["looks", "works"].map(|title| shop.create(&format!("{title} --base-repo shop")));
+    shop.agent(r#"[ "$title" = looks ] || commit work; git checkout -q theirs"#);
+    shop.drain("");
+    assert_eq!(
+        [shop.last_run(&looks)["state"].take(), shop.delivered_files(&works).into()],
+        ["protocol_violation", "README work"]
+    );
+}
+
+fn commits_made_on_the_way_to_a_report_reach_no_other_task(shop: Workshop) {
+    let study = shop.create("scratch --base-repo shop --expects report");
+    let follower = shop.create(&format!("work --base-repo shop --blocked-by {study}"));
+    shop.agent(r#"commit "$title""#);
+    shop.drain("");
+    assert_eq!(shop.delivered_files(&follower), "README work");
+}
+
+fn the_default_base_stays_when_the_user_switches_branch(shop: Workshop) {
+    shop.agent("commit work");
+    let _runner = shop.start("");
+    let complete_a_task = || {
+        let task = shop.create("t --base-repo shop");
+        eventually(|| shop.last_run(&task)["state"] == "completed");
+        shop.delivered_files(&task)
+    };
+    complete_a_task();
+    shop.shell("git -C shop checkout -qb experiment");
+    shop.commit_file("unfinished", "");
+    assert_eq!(complete_a_task(), "README work");
 }
 
 fn a_blocker_that_was_squashed_onto_the_base_is_not_merged_again(shop: Workshop) {

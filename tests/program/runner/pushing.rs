@@ -1,6 +1,6 @@
 //! `--push` and `--pr`, and what an agent's checkout can't do.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{assert_has, eventually, workshop::Workshop};
 
@@ -9,6 +9,10 @@ on_each_store! {
     a_pull_request_that_is_open_already_is_used,
     amended_rework_replaces_the_branch_under_review_here_and_on_origin,
     a_reviewers_own_commit_on_the_branch_is_kept,
+    a_reviewers_commit_outlives_rework_that_fails_its_check,
+    a_commit_pushed_during_the_rework_is_kept_and_costs_no_failure,
+    an_agents_own_patch_still_gets_its_pull_request,
+    a_base_that_is_not_on_origin_is_not_published,
     an_agents_hooks_and_settings_never_run_and_it_cannot_push,
     a_push_that_hangs_ends_with_a_cancel_a_time_limit_or_ctrl_c,
     unfinished_work_goes_on_from_another_machine,
@@ -63,16 +67,78 @@ fn amended_rework_replaces_the_branch_under_review_here_and_on_origin(shop: Work
     }
 }
 
+/// A script in which a reviewer adds a commit to the delivery's branch.
+fn push_a_suggestion(delivery: &Value) -> String {
+    let clone = format!("git clone -q -b {} ~/origin.git ~/theirs", delivery["branch"]);
+    format!("{clone}; cd ~/theirs; touch suggestion; git add .; git commit -qm suggestion; git push -q")
+}
+
 fn a_reviewers_own_commit_on_the_branch_is_kept(shop: Workshop) {
     shop.add_origin();
     let task = shop.create("t --base-repo shop --done-when approved");
     shop.agent("commit work");
     shop.drain("--push");
-    let branch = shop.review(&task, "changes_requested")["branch"].take();
-    shop.shell(&format!("git clone -q -b {branch} origin.git theirs; cd theirs; touch suggestion; git add .; git commit -qm s; git push -q"));
+    shop.shell(&push_a_suggestion(&shop.review(&task, "changes_requested")));
     shop.drain("--push");
     shop.review(&task, "approved");
     assert_eq!(shop.delivered_files(&task), "README suggestion work");
+}
+
+fn a_reviewers_commit_outlives_rework_that_fails_its_check(shop: Workshop) {
+    shop.add_origin();
+    let task = shop.create("t --base-repo shop --done-when approved --max-failures 1");
+    let rework_with = |script: &str| {
+        shop.agent(script);
+        shop.drain("--push --check 'test ! -e bug'");
+    };
+    rework_with("commit work");
+    let first = shop.review(&task, "changes_requested");
+    rework_with("commit bug");
+    shop.shell(&push_a_suggestion(&first));
+    shop.home.ok(&format!("tasks retry {task}"));
+    rework_with("git rm -q bug; commit work");
+    assert_eq!(shop.review(&task, "approved")["branch"], first["branch"]);
+    assert_eq!(shop.delivered_files(&task), "README suggestion work");
+}
+
+fn a_commit_pushed_during_the_rework_is_kept_and_costs_no_failure(shop: Workshop) {
+    shop.add_origin();
+    let task = shop.create("t --base-repo shop --done-when approved --max-failures 1");
+    shop.agent("commit work");
+    shop.drain("--push");
+    let suggest = push_a_suggestion(&shop.review(&task, "changes_requested"));
+    shop.agent("commit rework; echo > ~/reworking; until [ -e ~/pushed ]; do sleep 0.1; done");
+    let mut runner = shop.start("--push --until-idle --pause-seconds 1");
+    shop.note("reworking");
+    shop.shell(&format!("{suggest}; touch ~/pushed"));
+    runner.wait_for_success();
+    shop.review(&task, "approved");
+    assert_eq!(shop.delivered_files(&task), "README rework suggestion work");
+}
+
+fn an_agents_own_patch_still_gets_its_pull_request(shop: Workshop) {
+    shop.add_origin();
+    shop.install("gh", "echo https://github.com/acme/shop/pull/7");
+    let task = shop.create("t --base-repo shop --expects pr");
+    shop.agent("commit work; chorus deliveries create $CHORUS_RUN_ID --kind patch --commits $(git rev-parse HEAD) --summary mine");
+    shop.drain("--pr --check true");
+    let delivery = shop.last_delivery(&task);
+    assert_eq!(
+        json!([delivery["pr"]["number"], delivery["summary"], shop.tasks()[0]["state"]]),
+        json!([7, "mine", "done"])
+    );
+}
+
+fn a_base_that_is_not_on_origin_is_not_published(shop: Workshop) {
+    shop.add_origin();
+    shop.shell(
+        "cd shop; git checkout -qb private; touch secret; git add .; git commit -qm secret; git checkout -q main",
+    );
+    let task = shop.create("t --base-repo shop --base-branch private --max-failures 1");
+    shop.agent("commit work");
+    shop.drain("--push");
+    assert_has(&shop.last_run(&task)["termination_reason"].to_string(), "is not on origin");
+    assert_eq!(shop.shell("git -C origin.git log --all --format=%s"), "first");
 }
 
 fn an_agents_hooks_and_settings_never_run_and_it_cannot_push(shop: Workshop) {

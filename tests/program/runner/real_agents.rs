@@ -118,8 +118,8 @@ fn it_asks_and_goes_on_from_the_answer_to_checked_work(lab: &Lab, agent: &str) {
 fn failing_or_uncommitted_work_goes_back_to_the_same_conversation(lab: &Lab, agent: &str) {
     let [wrong, forgetful] = ["wrong", "forget"].map(|script| lab.create(script, "--base-repo shop"));
     lab.drain(agent);
-    lab.assert_done(&wrong, "The greeting is written, after 2 prompts.");
-    lab.assert_done(&forgetful, "Now it is committed.");
+    lab.assert_done(&wrong, "It surely works.\n\nThe greeting is written, after 2 prompts.");
+    lab.assert_done(&forgetful, "It is written.\n\nNow it is committed.");
     assert_eq!(lab.shop.total("attempt_count"), 2);
 }
 

@@ -6,7 +6,9 @@ on_each_store! {
     a_shallow_clone_of_one_branch_builds_on_a_blocker_from_elsewhere,
     a_base_may_be_any_ref,
     submodules_have_their_files,
+    a_submodule_commit_that_no_one_else_has_fails_the_check,
     a_repository_may_have_any_layout,
+    a_name_that_two_repositories_share_names_neither,
 }
 
 fn a_shallow_clone_of_one_branch_builds_on_a_blocker_from_elsewhere(shop: Workshop) {
@@ -52,6 +54,25 @@ fn submodules_have_their_files(shop: Workshop) {
     assert_eq!([&reads, &edits].map(|task| shop.delivered_files(task)), [".gitmodules README third party work"; 2]);
     assert_has(&said, "changes to a submodule");
     assert_eq!(shop.shell("cat folders/*/kept-*/third*/outer.c; ls folders | wc -l"), "precious\n1");
+}
+
+fn a_submodule_commit_that_no_one_else_has_fails_the_check(shop: Workshop) {
+    shop.shell(
+        "git init -q part; git -C part commit -q --allow-empty -m first
+        git -C shop -c protocol.file.allow=always submodule -q add ../part part; git -C shop commit -qm part",
+    );
+    let task = shop.create("t --base-repo shop --max-failures 1");
+    shop.agent("git -C part commit -q --allow-empty -m private; commit work");
+    shop.drain("--check true");
+    assert_eq!(shop.last_run(&task)["state"], "crashed", "{}", shop.log(&task));
+}
+
+fn a_name_that_two_repositories_share_names_neither(shop: Workshop) {
+    shop.shell("git clone -q shop other/shop; git -C other/shop remote remove origin");
+    let task = shop.create("t --base-repo shop");
+    shop.agent("commit work");
+    assert_has(&shop.drain("--repo other/shop"), "could mean more than one --repo");
+    assert!(shop.last_run(&task).is_null());
 }
 
 fn a_repository_may_have_any_layout(shop: Workshop) {

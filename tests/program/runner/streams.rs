@@ -11,6 +11,7 @@ on_each_store! {
     a_cut_malformed_or_unknown_stream_gives_a_readable_log_and_the_right_ending,
     a_limit_pauses_the_agent_until_the_providers_reset,
     a_lost_conversation_is_started_anew,
+    one_error_from_the_provider_does_not_stop_an_agent_that_recovers,
 }
 
 /// Defines `say TEXT`, which prints a message as Claude Code would.
@@ -71,4 +72,12 @@ fn a_lost_conversation_is_started_anew(shop: Workshop) {
     start(&shop, "--until-idle", script).wait_for_success();
     assert_has(&shop.log(&task), "Resuming claude.\n! No conversation found\n[chorus] The conversation can't go on");
     assert!(shop.last_run(&task)["submitted_at"].is_string());
+}
+
+fn one_error_from_the_provider_does_not_stop_an_agent_that_recovers(shop: Workshop) {
+    let script = r#"echo '{"type": "system", "subtype": "api_retry", "error_status": 429, "error": "rate_limit"}'; sleep 2; say answer"#;
+    let task = shop.create("t");
+    start(&shop, "--until-idle", script).wait_for_success();
+    let run = shop.last_run(&task);
+    assert_eq!(json!([run["summary"], run["attempt_number"]]), json!(["answer", 1]));
 }
