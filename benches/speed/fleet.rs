@@ -48,7 +48,7 @@ impl Instance {
     pub async fn write(&self, command: &str, mut input: Value) -> Value {
         input["transition_id"] = random_token().into();
         let (caller, input) = (self.engine.authenticate(&self.key).await.unwrap(), input.as_object().unwrap().clone());
-        let reply = commands::find(command).unwrap().call_by_name(&self.engine, &caller, input).await.unwrap();
+        let reply = commands::find(command).unwrap().call(&self.engine, &caller, input).await.unwrap();
         serde_json::from_str(reply.get()).unwrap()
     }
 }
