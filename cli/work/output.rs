@@ -25,6 +25,10 @@ impl Tail {
         let (skipped, kept) = bytes.split_at(bytes.len().saturating_sub(self.most));
         self.left_out += skipped.len() as u64;
         self.shorten_to(self.most - kept.len());
+        if self.bytes.len() + kept.len() > self.bytes.capacity() {
+            // Growing by doubling would end at up to twice the room that is needed.
+            self.bytes.reserve_exact(self.most - self.bytes.len());
+        }
         self.bytes.extend(kept);
     }
 

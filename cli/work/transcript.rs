@@ -19,7 +19,7 @@ use super::output::Tail;
 use crate::{client::Client, render};
 
 const SEND_EVERY: Duration = Duration::from_millis(500);
-const UNSENT_START_BYTES: usize = 1024 * 1024;
+const UNSENT_START_BYTES: usize = 512 * 1024;
 const UNSENT_END_BYTES: usize = 512 * 1024;
 /// Once the server's log is full, each send only pushes out older text, so no more than this is worth paying for.
 const BYTES_PER_SEND_WHEN_FULL: usize = 16 * 1024;
