@@ -34,7 +34,7 @@ const GROUPS: &[(&str, &str)] = &[
     ("keys", "Manage API keys"),
     ("roles", "Manage roles"),
     ("dependencies", "Change what a task waits on"),
-    ("comments", "Read a task's comments"),
+    ("comments", "Read and delete a task's comments"),
 ];
 
 /// Commands that also have a one-word verb.
@@ -78,7 +78,7 @@ enum Own {
     /// Set up a DynamoDB table, or take in older data
     #[command(subcommand)]
     Admin(admin::Action),
-    /// Write the whole instance to standard output. Writes pause meanwhile
+    /// Write the whole instance to standard output
     #[command(after_help = "Example:\n  chorus export > chorus.jsonl")]
     Export,
     /// Fill a new instance from an export

@@ -85,6 +85,8 @@ enum Failure {
     Unreached(anyhow::Error),
     /// It may or may not have taken effect.
     Unsure(anyhow::Error),
+    /// The server has paused writes for an export, and did nothing.
+    Paused(anyhow::Error),
     Final(anyhow::Error),
 }
 
@@ -92,6 +94,7 @@ enum Failure {
 struct Tries {
     count: u32,
     may_have_taken_effect: bool,
+    has_met_a_pause: bool,
 }
 
 impl Client {
@@ -165,12 +168,27 @@ impl Client {
                 Err(error
                     .context(format!("this may have taken effect; it is safe to repeat with --transition-id {id}")))
             }
-            (Err(Failure::Unreached(error) | Failure::Unsure(error) | Failure::Final(error)), _) => Err(error),
+            (
+                Err(
+                    Failure::Unreached(error) | Failure::Unsure(error) | Failure::Paused(error) | Failure::Final(error),
+                ),
+                _,
+            ) => Err(error),
         }
     }
 
     fn is_worth_another_try(&self, failure: &Failure, tries: &mut Tries) -> bool {
-        let (Failure::Unreached(error) | Failure::Unsure(error)) = failure else { return false };
+        let error = match failure {
+            Failure::Final(_) => return false,
+            // A pause always ends, so every caller waits it out.
+            Failure::Paused(_) if self.on_outage.is_none() => {
+                if !std::mem::replace(&mut tries.has_met_a_pause, true) {
+                    eprintln!("Waiting for an export or import to finish.");
+                }
+                return true;
+            }
+            Failure::Unreached(error) | Failure::Unsure(error) | Failure::Paused(error) => error,
+        };
         tries.count += 1;
         tries.may_have_taken_effect |= matches!(failure, Failure::Unsure(_));
         let Some(on_outage) = &self.on_outage else {
@@ -201,6 +219,9 @@ impl Client {
         }
         let is_lasting = ["INTERNAL", "STORE_UNUSABLE"].iter().any(|code| reply.error["code"] == *code);
         let is_passing = (status.is_server_error() || [408, 429].contains(&status.as_u16())) && !is_lasting;
+        if reply.error["details"]["paused_until"].is_string() {
+            return Err(Failure::Paused(Refusal(reply.error).into()));
+        }
         let error = if reply.error["code"].is_string() {
             Refusal(reply.error).into()
         } else {
@@ -223,7 +244,7 @@ impl Client {
             entry.screen(fields).map_err(Refusal::from)?;
             entry.fill_own_defaults(fields, self.call_by_name("identity.whoami", json!({}))).await?;
         }
-        self.call_by_name(command, input).await
+        self.call_to_the_end(command, input).await
     }
 }
 

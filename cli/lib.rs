@@ -10,6 +10,7 @@ mod flags;
 mod graph;
 mod login;
 mod logs;
+mod long_calls;
 mod mcp;
 mod plan_file;
 mod profile;

@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used, reason = "a benchmark fails by panicking")]
 
 mod aws;
+mod backlog;
 mod board;
 mod claims;
 mod cold_start;
@@ -28,6 +29,7 @@ async fn main() {
     let benchmarks: [(&str, futures_util::future::LocalBoxFuture<'_, ()>); _] = [
         ("cycles", Box::pin(cycles::run())),
         ("crowded", Box::pin(crowded::run())),
+        ("backlog", Box::pin(backlog::run())),
         ("waiting", Box::pin(claims::waiting())),
         ("aws", Box::pin(aws::run())),
         ("racing", Box::pin(claims::racing())),

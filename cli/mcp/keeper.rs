@@ -77,11 +77,8 @@ impl Keeper {
 #[async_trait]
 impl Backend for Keeper {
     async fn call(&self, entry: &'static Entry, input: Map<String, Value>) -> Result<Value, ToolError> {
-        let mut result = self
-            .client
-            .call_by_name(entry.spec.name, input.into())
-            .await
-            .map_err(|error| ToolError(format!("{error:#}")))?;
+        let call = self.client.call_to_the_end(entry.spec.name, input.into());
+        let mut result = call.await.map_err(|error| ToolError(format!("{error:#}")))?;
         self.observe(&mut result);
         Ok(result)
     }

@@ -34,7 +34,10 @@ fn nodes(drawing: &Value) -> Vec<Node> {
     let task = |task: &Value| Node {
         id: cell(&task["id"]),
         title: shortened(cell(&task["title"]), 60),
-        state: task_state(task),
+        state: match task["undrawn_edges"].as_u64().unwrap_or(0) {
+            0 => task_state(task),
+            count => format!("{}; depends on {count} more", task_state(task)),
+        },
         ..Node::default()
     };
     let mut nodes: Vec<_> = items(&drawing["nodes"]).iter().map(task).collect();
@@ -42,7 +45,7 @@ fn nodes(drawing: &Value) -> Vec<Node> {
     for edge in items(&drawing["edges"]) {
         let Some(&dependent) = positions.get(&cell(&edge["task_id"])) else { continue };
         let blocker = match &edge["external"] {
-            Value::Null => Node { id: cell(&edge["blocker_task_id"]), state: "not read".into(), ..Node::default() },
+            Value::Null => Node { id: cell(&edge["blocker_task_id"]), ..Node::default() },
             external => Node {
                 id: cell(&edge["id"]),
                 title: format!("{} {}", cell(&external["system"]), cell(&external["id"])),
@@ -69,7 +72,9 @@ impl Format {
             Format::Dot => (dot(&nodes), "// "),
         };
         if drawing["truncated"] == true {
-            lines.push(format!("{comment}The graph is too large to draw whole; name a task to see its part."));
+            lines.push(format!(
+                "{comment}The graph is too large to draw whole, so this is part of it; name a task to see its own part."
+            ));
         }
         lines.join("\n")
     }

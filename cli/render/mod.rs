@@ -53,6 +53,8 @@ pub fn result(entry: &Entry, input: &Map<String, Value>, result: &Value) -> Stri
         "usage.get" => usage::report(result).unwrap_or_else(|| outline::of(result)),
         "tasks.explain" => status::explanation(result),
         "plans.apply" => tables::plan(input, result),
+        "tasks.prune" => tables::pruning(result),
+        _ if result["deleted"].is_string() => format!("Deleted {}.", cell(&result["deleted"])),
         "admin.import_legacy" => tables::legacy_import(result),
         _ if result["has_more"].is_boolean() => tables::page(result),
         _ if entry.writes() => summary::of_change(result),

@@ -1,5 +1,9 @@
 //! What is stuck, why, and what to type.
 
+use std::ops::Add;
+
+use chorus_shared::store::Count;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
@@ -8,22 +12,29 @@ use super::{
     text::{age, cell, shortened},
 };
 
-const NEEDING_A_PERSON: [(&str, &str); 4] = [
+const NEEDING_A_PERSON: [(&str, &str); 5] = [
     ("questions", "Questions"),
     ("holds", "Held"),
     ("submitted", "Waiting for checks or review"),
+    ("disputed", "Disputed after they were done"),
     ("unstaffed", "No one can take these"),
 ];
 const SHOWN_IN_BRIEF: usize = 10;
 
 pub fn ring(status: &Value) -> String {
     let ring = cell(&status["ring"]);
-    let stuck: usize = NEEDING_A_PERSON.iter().map(|(field, _)| items(&status[field]).len()).sum();
+    let total = |field: &str| Count::deserialize(&status["counts"][field]).unwrap_or_default();
+    let stuck = NEEDING_A_PERSON.iter().map(|(field, _)| total(field)).fold(total("dead_ended"), Count::add);
+    let heading_of = |field: &str, heading: &str| match items(&status[field]).len() {
+        listed if total(field).value > listed => format!("{heading} ({listed} of {})", total(field)),
+        _ => heading.to_owned(),
+    };
     let count = |field: &str| items(&status[field]).len();
     let mut parts = vec![format!(
-        "Ring {ring}: {stuck} waiting for a person, {} running, {} ready.",
-        count("live_runs"),
-        count("waiting")
+        "Ring {ring}: {stuck} waiting for a person, {} running, {} ready, {} blocked.",
+        total("live_runs"),
+        total("waiting"),
+        total("blocked")
     )];
     if status["paused"] == true {
         parts.push(format!("The ring is paused, so nothing starts.\n  $ chorus rings update {ring} --paused false"));
@@ -41,7 +52,10 @@ pub fn ring(status: &Value) -> String {
                 cell(&item["command"])
             )
         });
-        parts.extend((count(field) > 0).then(|| format!("{heading}\n{}", Vec::from_iter(entries).join("\n"))));
+        parts.extend(
+            (count(field) > 0)
+                .then(|| format!("{}\n{}", heading_of(field, heading), Vec::from_iter(entries).join("\n"))),
+        );
     }
     for (field, heading) in
         [("live_runs", "Running"), ("waiting", "Ready")].into_iter().filter(|(field, _)| count(field) > 0)
@@ -51,7 +65,7 @@ pub fn ring(status: &Value) -> String {
         parts.push(format!("{heading}\n  {}{more}", table.replace('\n', "\n  ")));
     }
     if status["truncated"] == true {
-        parts.push(format!("These lists and counts are cut short; `chorus tasks list --ring {ring}` has everything."));
+        parts.push(format!("These lists are cut short; `chorus tasks list --ring {ring}` has everything."));
     }
     parts.join("\n\n")
 }

@@ -113,3 +113,9 @@ pub fn legacy_import(result: &Value) -> String {
     };
     format!("{table}{verb} tasks: {tasks}, edges: {edges}, signals: {signals}.")
 }
+
+pub fn pruning(result: &Value) -> String {
+    let verb = if result["dry_run"] == true { "Would delete" } else { "Deleted" };
+    let [deleted, kept] = ["deleted", "kept"].map(|field| cell(&result[field]));
+    format!("{verb} old finished tasks: {deleted}. Kept for the tasks that depend on them: {kept}.")
+}

@@ -9,7 +9,7 @@ use chorus_shared::{
     transport::{Body, Service},
 };
 use futures_util::StreamExt;
-use http::{Request, Response};
+use http::{HeaderValue, Request, Response, header::CONNECTION};
 use http_body_util::{BodyExt, Full, StreamBody, combinators::UnsyncBoxBody};
 use hyper::{
     body::{Frame, Incoming},
@@ -20,30 +20,50 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     server::graceful::GracefulShutdown,
 };
-use tokio::{net::TcpListener, time::timeout};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    sync::OwnedSemaphorePermit,
+    time::timeout,
+};
 
-use super::body::Room;
+use super::{body::Room, crowding::Seats};
 
 /// It also ends idle connections.
 const HEADER_TIME: Duration = Duration::from_secs(15);
 const STOPPING_TIME: Duration = Duration::from_secs(10);
 
+struct Server {
+    service: Service,
+    engine: Arc<Engine>,
+    room: Room,
+    seats: Seats,
+}
+
 /// Serves until `stop`, then lets the requests under way finish.
 pub async fn listen(socket: TcpListener, engine: Arc<Engine>, stop: impl Future<Output = ()>) -> Result<()> {
-    let (service, connections) = (Arc::new(Service::new(engine.clone(), None)), GracefulShutdown::new());
-    let (room, mut http) = (Arc::new(Room::default()), http1::Builder::new());
+    let server = Arc::new(Server {
+        service: Service::new(engine.clone(), None),
+        engine: engine.clone(),
+        room: Room::default(),
+        seats: Seats::within_file_limit(),
+    });
+    let (connections, mut http) = (GracefulShutdown::new(), http1::Builder::new());
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIME).max_buf_size(64 * 1024);
     let mut stop = pin!(stop);
     loop {
-        let stream = tokio::select! {
+        let accepted = tokio::select! {
             () = &mut stop => break,
-            accepted = socket.accept() => accepted.and_then(|(stream, _)| stream.set_nodelay(true).map(|()| stream)),
+            accepted = accept(&socket, &server.seats) => accepted,
         };
-        match stream {
-            Ok(stream) => {
-                let (service, room, engine) = (service.clone(), room.clone(), engine.clone());
-                let answer = service_fn(move |request| answer(service.clone(), room.clone(), request, engine.unique()));
-                tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(stream), answer)));
+        match accepted {
+            Ok((stream, seat)) => {
+                let server = server.clone();
+                let answer = service_fn(move |request| server.clone().answer(request));
+                let connection = connections.watch(http.serve_connection(TokioIo::new(stream), answer));
+                tokio::spawn(async move {
+                    let _ = connection.await;
+                    drop(seat);
+                });
             }
             Err(error) => {
                 // Most likely out of file descriptors, which passes as connections close.
@@ -58,19 +78,32 @@ pub async fn listen(socket: TcpListener, engine: Arc<Engine>, stop: impl Future<
     Ok(())
 }
 
-async fn answer(
-    service: Arc<Service>,
-    room: Arc<Room>,
-    request: Request<Incoming>,
-    request_id: String,
-) -> Result<Response<UnsyncBoxBody<Bytes, Infallible>>> {
-    let (head, body) = request.into_parts();
-    let response = match room.read(body).await {
-        Ok((body, _share)) => service.handle(&Request::from_parts(head, body), &request_id).await,
-        Err(error) => service.refuse(&error, &request_id),
-    };
-    Ok(response.map(|body| match body {
-        Body::Whole(bytes) => Full::new(bytes).boxed_unsync(),
-        Body::Stream(chunks) => StreamBody::new(chunks.map(|chunk| Ok(Frame::data(chunk)))).boxed_unsync(),
-    }))
+async fn accept(socket: &TcpListener, seats: &Seats) -> Result<(TcpStream, OwnedSemaphorePermit)> {
+    let seat = seats.take().await?;
+    let (stream, _) = socket.accept().await?;
+    stream.set_nodelay(true)?;
+    Ok((stream, seat))
+}
+
+impl Server {
+    async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<UnsyncBoxBody<Bytes, Infallible>>> {
+        let is_crowded = self.seats.are_scarce();
+        self.engine.set_crowded(is_crowded);
+        let ((head, body), request_id) = (request.into_parts(), self.engine.unique());
+        let mut response = match self.room.read(body).await {
+            Ok((body, _share)) => self.service.handle(&Request::from_parts(head, body), &request_id).await,
+            Err(error) => self.service.refuse(&error, &request_id),
+        };
+        if is_crowded {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        // A stream's client reconnects when it ends, and misses nothing.
+        let most_chunks = if is_crowded { 1 } else { usize::MAX };
+        Ok(response.map(|body| match body {
+            Body::Whole(bytes) => Full::new(bytes).boxed_unsync(),
+            Body::Stream(chunks) => {
+                StreamBody::new(chunks.take(most_chunks).map(|chunk| Ok(Frame::data(chunk)))).boxed_unsync()
+            }
+        }))
+    }
 }

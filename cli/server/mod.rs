@@ -2,6 +2,7 @@
 
 pub mod background;
 mod body;
+mod crowding;
 mod listener;
 mod queue;
 mod setup;

@@ -11,6 +11,7 @@ use std::{
     fs::{File, TryLockError},
     os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
+    sync::atomic::{AtomicBool, Ordering},
     time::Duration,
 };
 
@@ -18,7 +19,10 @@ use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use chorus_shared::{
     domain::Time,
-    store::{Commit, Hint, Index, Key, Range, Row, ScanPage, Table, TableError, TableResult, Timing, Transaction},
+    store::{
+        Commit, Count, FrozenTable, Hint, Index, Key, Range, Row, ScanPage, Table, TableError, TableResult, Timing,
+        Transaction,
+    },
 };
 use parking_lot::Mutex;
 use rusqlite::Connection;
@@ -31,7 +35,18 @@ pub struct SqliteTable {
     // In the order of closing: the writer, as the last connection, folds the log into the database.
     readers: Mutex<Vec<Connection>>,
     writer: Writer,
+    /// It starts out true, in case the last process died before it could wipe.
+    needs_wiping: AtomicBool,
     _lock: File,
+}
+
+/// A connection whose read transaction stays open.
+struct Frozen(Connection);
+
+impl FrozenTable for Frozen {
+    fn scan(&self, after: Option<&Key>) -> TableResult<ScanPage> {
+        reads::scan(&self.0, after).map_err(unavailable)
+    }
 }
 
 fn unavailable(error: impl ToString) -> TableError {
@@ -53,7 +68,13 @@ impl SqliteTable {
         // SQLite gives its other files the mode of this one.
         create_private(&path)?;
         let connection = schema::open_writer(&path).with_context(|| format!("can't open {}", path.display()))?;
-        Ok(Self { path, readers: Mutex::default(), writer: Writer::start(connection)?, _lock: lock })
+        Ok(Self {
+            path,
+            readers: Mutex::default(),
+            writer: Writer::start(connection)?,
+            needs_wiping: true.into(),
+            _lock: lock,
+        })
     }
 
     fn read<T>(&self, read: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> TableResult<T> {
@@ -96,6 +117,18 @@ impl Table for SqliteTable {
         self.read(|connection| reads::seek(connection, index, range))
     }
 
+    async fn count(&self, index: Index, range: &Range) -> TableResult<Count> {
+        self.read(|connection| reads::count(connection, index, range)).map(Count::exactly)
+    }
+
+    fn freeze(&self) -> TableResult<Option<Box<dyn FrozenTable>>> {
+        let connection = schema::open_reader(&self.path).map_err(unavailable)?;
+        // A transaction takes its snapshot at its first read.
+        connection.execute_batch("BEGIN").map_err(unavailable)?;
+        reads::has_expired_rows(&connection, Time::default()).map_err(unavailable)?;
+        Ok(Some(Box::new(Frozen(connection))))
+    }
+
     async fn scan(&self, after: Option<&Key>) -> TableResult<ScanPage> {
         self.read(|connection| reads::scan(connection, after))
     }
@@ -108,6 +141,15 @@ impl Table for SqliteTable {
         if self.read(|connection| reads::has_expired_rows(connection, now))? {
             self.writer.submit(Work::Sweep(now)).await?;
         }
+        if self.needs_wiping.swap(false, Ordering::Relaxed)
+            && !matches!(self.writer.submit(Work::EmptyLog).await, Ok(Commit::Committed))
+        {
+            self.wipe_soon();
+        }
         Ok(())
+    }
+
+    fn wipe_soon(&self) {
+        self.needs_wiping.store(true, Ordering::Relaxed);
     }
 }

@@ -36,6 +36,12 @@ pub fn seek(connection: &Connection, index: Index, range: &Range) -> Result<Vec<
     })
 }
 
+pub fn count(connection: &Connection, index: Index, range: &Range) -> Result<usize> {
+    let index = index.name();
+    let select = format!("SELECT count(*) FROM items WHERE {index}_part = ? AND {index}_sort BETWEEN ? AND ?");
+    connection.prepare_cached(&select)?.query_row((&range.partition, &range.from, &range.to), |found| found.get(0))
+}
+
 fn walk<T>(
     connection: &Connection,
     prefix: &str,

@@ -18,11 +18,14 @@ const SCHEMA: &str = "
     CREATE INDEX IF NOT EXISTS by_expiry ON items (expires_at) WHERE expires_at IS NOT NULL;
 ";
 
-/// `fullfsync` matters on macOS, where a plain fsync stops at the drive's cache.
+/// `fullfsync` matters on macOS, where a plain fsync stops at the drive's cache. `secure_delete` zeroes what is
+/// deleted or replaced, which would otherwise stay readable in the file.
 const WRITING: &str = "
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;
+    PRAGMA secure_delete = ON;
+    PRAGMA busy_timeout = 50;
     PRAGMA cache_size = -8192;
     PRAGMA temp_store = MEMORY;
     PRAGMA wal_autocheckpoint = 4000;
@@ -40,6 +43,10 @@ fn open(path: &Path) -> Result<Connection> {
 
 pub fn open_writer(path: &Path) -> Result<Connection> {
     let connection = open(path)?;
+    // Format 1 didn't zero anything, so its file is rewritten once. That comes first, while its copy can go to disk.
+    if connection.pragma_query_value(None, "user_version", |found| found.get::<_, u32>(0))? == 0 {
+        connection.execute_batch("VACUUM; PRAGMA user_version = 1;")?;
+    }
     connection.execute_batch(WRITING)?;
     connection.execute_batch(SCHEMA)?;
     Ok(connection)

@@ -22,6 +22,8 @@ const ROWS_PER_SWEEP: usize = 20_000;
 pub enum Work {
     Commit(Transaction),
     Sweep(Time),
+    /// Moves the write-ahead log into the database and truncates it. A reader that is in the way makes it a conflict.
+    EmptyLog,
 }
 
 type Request = (Work, oneshot::Sender<TableResult<Commit>>);
@@ -36,15 +38,20 @@ impl Writer {
         let (requests, queue) = mpsc::channel::<Request>();
         let thread = thread::Builder::new().name("sqlite-writer".into()).spawn(move || {
             while let Ok(first) = queue.recv() {
-                let mut replies = Vec::new();
-                let group = [first].into_iter().chain(queue.try_iter()).take(COMMITS_PER_SYNC).map(|(work, reply)| {
-                    replies.push(reply);
-                    work
+                let (mut replies, mut log_replies) = (Vec::new(), Vec::new());
+                let requests = [first].into_iter().chain(queue.try_iter()).take(COMMITS_PER_SYNC);
+                let group = requests.filter_map(|(work, reply)| {
+                    let is_in_group = !matches!(work, Work::EmptyLog);
+                    if is_in_group { &mut replies } else { &mut log_replies }.push(reply);
+                    is_in_group.then_some(work)
                 });
                 let outcomes = write_group(&mut connection, group).map_err(failure);
                 for (position, reply) in replies.into_iter().enumerate() {
                     // A caller that has gone away needs no answer.
                     let _ = reply.send(outcomes.as_ref().map(|outcomes| outcomes[position]).map_err(Clone::clone));
+                }
+                for reply in log_replies {
+                    let _ = reply.send(empty_log(&connection).map_err(failure));
                 }
             }
         })?;
@@ -83,10 +90,17 @@ fn write_group(connection: &mut Connection, group: impl Iterator<Item = Work>) -
             let delete = "DELETE FROM items WHERE id IN (SELECT id FROM items WHERE expires_at < ? LIMIT ?)";
             sql.execute(delete, (now.millis(), ROWS_PER_SWEEP)).map(|_| Commit::Committed)
         }
+        // It can't be done inside a transaction.
+        Work::EmptyLog => Ok(Commit::Conflict),
     });
     let outcomes = outcomes.collect::<Result<_>>()?;
     sql.commit()?;
     Ok(outcomes)
+}
+
+fn empty_log(connection: &Connection) -> Result<Commit> {
+    let was_busy = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |found| found.get(0))?;
+    Ok(if was_busy { Commit::Conflict } else { Commit::Committed })
 }
 
 /// Checks every condition before it writes anything, so a conflict has nothing to undo.

@@ -1,11 +1,17 @@
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::{
+    fs::File,
+    io::{self, BufWriter, IsTerminal, Seek, Write},
+    pin::pin,
+    thread,
+};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use chorus_shared::{
     domain::to_json,
     store::dump::{Line, Trailer},
 };
 use serde_json::{Value, json};
+use tokio::sync::oneshot;
 
 use super::{progress, wait_as_told};
 use crate::{client::Client, stop::stop_signal};
@@ -14,19 +20,37 @@ const COMMAND: &str = "admin.export";
 
 pub async fn run() -> Result<()> {
     ensure!(!io::stdout().is_terminal(), "an export goes to a file: chorus export > chorus.jsonl");
-    let (client, stop) = (Client::from_profile()?, stop_signal()?);
+    let (client, mut stop) = (Client::from_profile()?, pin!(stop_signal()?));
+    // The server is kept only for as long as the disk takes, however slowly standard output is read.
+    let mut spool = tempfile::tempfile().context("can't make a temporary file; TMPDIR picks another folder")?;
+    let rows = fetch(&client, &spool, &mut stop).await.context("the export is not complete")?;
+
+    let (written, has_been_written) = oneshot::channel();
+    // On a thread that the process needn't wait for, since a write to a full pipe can't be interrupted.
+    thread::spawn(move || written.send(spool.rewind().and_then(|()| io::copy(&mut spool, &mut io::stdout()))));
+    tokio::select! {
+        copied = has_been_written => copied?.context("the export is not complete")?,
+        () = stop => bail!("the export is not complete: stopped"),
+    };
+    eprintln!("Exported {rows} rows.");
+    Ok(())
+}
+
+/// Returns how many rows there were.
+async fn fetch(client: &Client, file: &File, stop: impl Future<Output = ()>) -> Result<u64> {
     let begun = client.call_by_name(COMMAND, json!({"step": "begin"})).await?;
-    let mut output = BufWriter::new(io::stdout());
+    let mut output = BufWriter::new(file);
     let copied = tokio::select! {
-        copied = copy(&client, &begun, &mut output) => copied,
+        copied = copy(client, &begun, &mut output) => copied,
         () = stop => Err(anyhow!("stopped")),
     };
-    // Whatever happened, writes are let through again. Only a pause that held earns the trailer.
+    // Whatever happened, the server is let go. Only pages that are of one instant earn the trailer.
     let finished = client.call_by_name(COMMAND, json!({"step": "finish", "session": begun["session"]})).await;
-    let trailer = copied.and_then(|trailer| finished.map(|_| trailer)).context("the export is not complete")?;
-    writeln!(output, "{}", to_json(&trailer)).and_then(|()| output.flush()).context("the export is not complete")?;
-    eprintln!("Exported {} rows.", trailer.rows);
-    Ok(())
+    let trailer = copied?;
+    finished?;
+    writeln!(output, "{}", to_json(&trailer))?;
+    output.flush()?;
+    Ok(trailer.rows)
 }
 
 async fn copy(client: &Client, begun: &Value, output: &mut impl Write) -> Result<Trailer> {
@@ -39,7 +63,7 @@ async fn copy(client: &Client, begun: &Value, output: &mut impl Write) -> Result
             .await?;
         for line in page["rows"].as_array().into_iter().flatten().filter_map(Value::as_str) {
             trailer.count(&Line::parse(line).map_err(|problem| anyhow!("the server sent a damaged line: {problem}"))?);
-            writeln!(output, "{line}")?;
+            writeln!(output, "{line}").context("can't write to a temporary file; TMPDIR picks another folder")?;
             bar.inc(line.len() as u64);
         }
         if page["more"] == false {

@@ -250,7 +250,7 @@ impl Workspace {
     async fn release_checkout(&self, runner: &Runner) -> bool {
         let Some(checkout_id) = self.record.checkout_id.clone() else { return true };
         let fields = CheckoutFields { state: Some(CheckoutState::Released), ..CheckoutFields::default() };
-        runner.unless_stopped(runner.client.call(UpdateCheckout { checkout_id, fields })).await.is_some()
+        runner.unless_stopped(runner.client.call(UpdateCheckout { checkout_id, run_id: None, fields })).await.is_some()
     }
 }
 

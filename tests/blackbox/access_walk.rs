@@ -8,7 +8,8 @@ cases! { Local: [each_caller_gets_exactly_its_rights] }
 
 const FOR_ADMINS: &str = "identities.create identities.update rings.create rings.update roles.create webhooks.create \
     webhooks.list webhooks.update webhooks.delete webhooks.rotate_secret webhooks.deliveries.list webhooks.replay \
-    integrations.github.configure admin.export admin.import admin.import_legacy";
+    integrations.github.configure admin.export admin.import admin.import_legacy tasks.delete tasks.prune \
+    tasks.comments.delete signals.delete";
 /// They name nothing, and show only what is the caller's own or everyone's.
 const FOR_ANY_IDENTITY: &str = "identity.whoami identities.list rings.list roles.list keys.list keys.create_login \
     inbox.list signals.list signals.poll";

@@ -5,6 +5,7 @@ use std::{collections::HashSet, time::Duration};
 use crate::harness::*;
 
 cases! {
+    Local: [a_claim_that_its_caller_has_given_up_on_goes_back_with_no_failure],
     Anywhere: [
         a_task_is_created_claimed_kept_alive_and_completed,
         thirty_two_claims_under_one_identity_have_one_winner,
@@ -196,4 +197,15 @@ async fn two_tasks_cycles_share_no_row(world: &World) {
         std::collections::BTreeSet::from_iter(table.take_calls().writes.into_iter().map(|write| write.key))
     };
     assert!(cycle().await.is_disjoint(&cycle().await));
+}
+
+/// As when a model's call through `chorus mcp` is interrupted.
+async fn a_claim_that_its_caller_has_given_up_on_goes_back_with_no_failure(world: &World) {
+    let (ann, moment) = (&world.ann, std::time::Duration::from_millis(100));
+    let (task, client) = (ann.create(json!({})).await, chorus::client::Client::new(&ann.url, &ann.key).unwrap());
+    world.local().table.set_latency(moment);
+    let claiming = client.call_to_the_end("tasks.claim_next", ann.in_ring(json!({"wait_seconds": 20})));
+    assert!(tokio::time::timeout(moment, claiming).await.is_err());
+    world.eventually(async || ann.task(&task).await["release_count"] == 1).await;
+    assert_like!(ann.task(&task).await, {"state": "ready", "claim_lock": null, "failure_count": 0});
 }

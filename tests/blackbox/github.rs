@@ -10,6 +10,12 @@ cases! {
         red_checks_and_trusted_reviews_send_the_work_back,
         a_push_voids_what_was_said_of_the_old_head,
         a_closed_pull_request_holds_its_task,
+        an_ignored_review_shows_with_the_way_to_trust_its_author,
+        a_cancelled_run_is_no_failure,
+        one_workflows_pass_does_not_hide_anothers_failure,
+        a_skipped_matrix_job_is_owed_under_neither_name,
+        a_malformed_payload_is_refused_by_name,
+        a_merge_during_an_export_is_recorded,
         an_author_cannot_take_back_a_red_check_by_recording_it_first,
     ],
 }
@@ -40,6 +46,14 @@ fn review(id: u32, state: &str, commit: u32, standing: &str) -> Event {
 fn check(id: u32, conclusion: Option<&str>, commit: u32) -> Event {
     let run = json!({"id": id, "name": "ci", "head_sha": sha(commit), "conclusion": conclusion, "pull_requests": []});
     ("check_run", json!({"action": if conclusion.is_some() { "completed" } else { "created" }, "check_run": run}))
+}
+
+/// A completed job of the workflow run `suite`.
+fn job(suite: u32, name: &str, conclusion: &str, commit: u32) -> Event {
+    let (event, mut payload) = check(suite, Some(conclusion), commit);
+    payload["check_run"]["name"] = name.into();
+    payload["check_run"]["check_suite"] = json!({"id": suite});
+    (event, payload)
 }
 
 struct Repo<'a> {
@@ -214,4 +228,71 @@ async fn an_author_cannot_take_back_a_red_check_by_recording_it_first(world: &Wo
     let delivery = ann.deliver(&ann.start(json!({})).await, pr).await;
     repo.send([pull("opened", 1, 1), check(1, Some("failure"), 1)]).await;
     ann.refused("FORBIDDEN", "deliveries.update", json!({"delivery_id": delivery, "checks": ci("passed")})).await;
+}
+
+async fn an_ignored_review_shows_with_the_way_to_trust_its_author(world: &World) {
+    let (ann, repo) = (&world.ann, Repo::new(world).await);
+    let claim = ann.start(json!({"done_when": "approved"})).await;
+    let delivery = repo.submit(&claim, &[1]).await;
+    repo.send([review(1, "approved", 1, "CONTRIBUTOR")]).await;
+    for place in [repo.delivery(&delivery).await, ann.on("tasks.explain", &claim.task).await, ann.status().await] {
+        assert_mentions(&place, "--trust a-contributor");
+    }
+    world.admin.ok("integrations.github.configure", json!({"trust": ["A-Contributor"]})).await;
+    repo.send([review(1, "approved", 1, "CONTRIBUTOR")]).await;
+    assert_like!(repo.delivery(&delivery).await, {"state": "approved", "ignored_reviews": []});
+}
+
+async fn a_cancelled_run_is_no_failure(world: &World) {
+    for (conclusion, state) in
+        [("cancelled", "checks_passed"), ("stale", "checks_passed"), ("action_required", "checks_pending")]
+    {
+        let repo = Repo::new(world).await;
+        let delivery = repo.submit(&world.ann.start(json!({"done_when": "merged"})).await, &[1]).await;
+        repo.send([pull("opened", 1, 0), job(2, "ci", conclusion, 1)]).await;
+        assert_like!(repo.delivery(&delivery).await, {"state": "checks_pending"});
+        repo.send([job(1, "ci", "success", 1)]).await;
+        assert_like!(repo.delivery(&delivery).await, {"state": state});
+    }
+}
+
+async fn one_workflows_pass_does_not_hide_anothers_failure(world: &World) {
+    let repo = Repo::new(world).await;
+    repo.send([pull("opened", 1, 0), job(1, "test", "failure", 1), job(2, "test", "success", 1)]).await;
+    let delivery = repo.submit(&world.ann.start(json!({})).await, &[1]).await;
+    assert_like!(repo.delivery(&delivery).await, {"state": "checks_failed"});
+}
+
+async fn a_skipped_matrix_job_is_owed_under_neither_name(world: &World) {
+    for unfilled in ["test", "test (${{ matrix.os }})"] {
+        let repo = Repo::new(world).await;
+        let delivery = repo.submit(&world.ann.start(json!({"done_when": "merged"})).await, &[1]).await;
+        for (commit, name, conclusion) in
+            [(1, unfilled, "skipped"), (2, "test (ubuntu)", "success"), (3, unfilled, "skipped")]
+        {
+            repo.send([pull("synchronize", commit, commit), job(commit, name, conclusion, commit)]).await;
+            assert_like!(repo.delivery(&delivery).await, {"state": "checks_passed"});
+        }
+        repo.send([pull("synchronize", 4, 4)]).await;
+        assert_like!(repo.delivery(&delivery).await, {"state": "checks_pending"});
+    }
+}
+
+async fn a_malformed_payload_is_refused_by_name(world: &World) {
+    Repo::new(world).await;
+    let payload = json!({"action": "closed", "repository": {"full_name": "acme/shop"}, "pull_request": {"number": 7}});
+    let reply = signed(world.ann.request("POST", "/integrations/github"), "pull_request", payload.to_string(), SECRET);
+    let reply = reply.send().await.unwrap();
+    assert_eq!(reply.status(), 400);
+    assert_mentions(&reply.json().await.unwrap(), "missing field `state`");
+}
+
+async fn a_merge_during_an_export_is_recorded(world: &World) {
+    let (repo, claim) = (Repo::new(world).await, world.ann.start(json!({"done_when": "merged"})).await);
+    repo.submit(&claim, &[1]).await;
+    let export = world.admin.ok("admin.export", json!({"step": "begin"})).await;
+    repo.send([pull("merged", 1, 9)]).await;
+    world.admin.ok("admin.export", json!({"step": "finish", "session": export["session"]})).await;
+    world.reap().await;
+    assert_eq!(world.ann.state(&claim.task).await, "done");
 }

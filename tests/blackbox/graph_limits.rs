@@ -106,5 +106,19 @@ async fn a_long_walk_is_a_limit_and_not_a_cycle(world: &World) {
     let two_thousandth = ann.create(json!({"blocked_by": [left[0], right[0]]})).await;
     let top = ann.create(json!({})).await;
     ann.ok("tasks.dependencies.add", edge(&top, &two_thousandth)).await;
-    assert_refused_unwritten(world, "tasks.dependencies.add", edge(&ann.create(json!({})).await, &top)).await;
+
+    // However much stands behind the blocker, it is enough that little waits on the task.
+    let (alone, awaited) = (ann.create(json!({})).await, ann.create(json!({})).await);
+    ann.create(json!({"blocked_by": [awaited]})).await;
+    for task in [alone, awaited] {
+        ann.ok("tasks.dependencies.add", edge(&task, &top)).await;
+    }
+    let loop_through_all =
+        ann.refused("TASK_DEPENDENCY_CYCLE", "tasks.dependencies.add", edge(&right[998], &top)).await;
+    assert_eq!(entries(&loop_through_all["details"]["path"]).len(), 7);
+
+    let crowded = ann.create(json!({})).await;
+    let middle = ann.create_many(1000, json!({"blocked_by": [crowded]})).await;
+    ann.create_many(1000, json!({"blocked_by": [middle[0]]})).await;
+    assert_refused_unwritten(world, "tasks.dependencies.add", edge(&crowded, &top)).await;
 }

@@ -9,11 +9,13 @@ mod harness;
 mod access;
 mod access_walk;
 mod approvals;
+mod backlog;
 mod board;
 mod checkouts;
 mod claims;
 mod contract;
 mod crashes;
+mod deletion;
 mod deliveries;
 mod endings;
 mod evidence;
@@ -31,14 +33,18 @@ mod mcp;
 mod plans;
 mod retention;
 mod reviews;
+mod rings_and_runs;
+mod room;
 mod run_keys;
 mod run_logs;
+mod shortcuts;
 mod signals;
 mod status;
 mod stored_formats;
 mod stream;
 mod table;
 mod tasks;
+mod tidying;
 mod transfer;
 mod usage;
 mod webhook_faults;
@@ -53,11 +59,13 @@ fn main() {
         access::CASES,
         access_walk::CASES,
         approvals::CASES,
+        backlog::CASES,
         board::CASES,
         checkouts::CASES,
         claims::CASES,
         contract::CASES,
         crashes::CASES,
+        deletion::CASES,
         deliveries::CASES,
         endings::CASES,
         evidence::CASES,
@@ -75,14 +83,18 @@ fn main() {
         plans::CASES,
         retention::CASES,
         reviews::CASES,
+        rings_and_runs::CASES,
+        room::CASES,
         run_keys::CASES,
         run_logs::CASES,
+        shortcuts::CASES,
         signals::CASES,
         status::CASES,
         stored_formats::CASES,
         stream::CASES,
         table::CASES,
         tasks::CASES,
+        tidying::CASES,
         transfer::CASES,
         usage::CASES,
         webhook_faults::CASES,

@@ -56,9 +56,9 @@ async fn an_approval_is_for_one_commit_or_one_content(World { ann, bob, .. }: &W
         assert_ne!(update(ann, &delivery, change).await["state"], "approved");
         assert_eq!(missing(ann, &claim).await, json!(["review"]));
         if !commit.is_empty() {
-            bob.refused("VALIDATION_ERROR", "deliveries.review", review(&delivery, "approved", "")).await;
+            bob.refused("DELIVERY_CHANGED", "deliveries.review", review(&delivery, "approved", commit)).await;
         }
-        bob.ok("deliveries.review", review(&delivery, "approved", &commit.replace('1', "2"))).await;
+        bob.ok("deliveries.review", with(review(&delivery, "approved", ""), json!({"revision": 2}))).await;
         ann.end(&claim, "completed").await;
     }
 }

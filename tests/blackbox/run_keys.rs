@@ -7,14 +7,10 @@ cases! {
     Local: [a_run_key_dies_with_its_lease_or_its_maker],
 }
 
-async fn worker_for(holder: &Actor, claim: &Claim) -> Actor {
-    holder.with_key(&holder.ok("runs.create_key", claim.by_run(json!({}))).await["api_key"])
-}
-
 async fn a_run_key_acts_for_its_run_and_dies_with_it(World { admin, ring, .. }: &World) {
     for _same_transition_id in 0..2 {
         let claim = admin.start(json!({})).await;
-        let worker = worker_for(admin, &claim).await;
+        let worker = admin.worker_for(&claim).await;
         assert_like!(worker.ok("identity.whoami", json!({})).await, {"name": "admin", "is_admin": false, "type": "agent", "rings": [ring]});
         worker.create(json!({"blocked_by": claim.task})).await;
         worker.ok("tasks.heartbeat", claim.by_lock(json!({}))).await;
@@ -44,8 +40,8 @@ async fn a_supervised_workers_hand_in_waits_for_its_holder(World { ann, .. }: &W
 async fn a_run_key_dies_with_its_lease_or_its_maker(world: &World) {
     let ann = &world.ann;
     let spare = ann.ok("keys.create", json!({})).await;
-    let expiring = worker_for(ann, &ann.claim_for(&ann.create(json!({})).await, 10).await).await;
-    let orphaned = worker_for(&ann.with_key(&spare["api_key"]), &ann.start(json!({})).await).await;
+    let expiring = ann.worker_for(&ann.claim_for(&ann.create(json!({})).await, 10).await).await;
+    let orphaned = ann.with_key(&spare["api_key"]).worker_for(&ann.start(json!({})).await).await;
     world.pass(10).await;
     ann.next(json!({})).await;
     ann.ok("keys.revoke", json!({"key_id": spare["id"]})).await;

@@ -38,7 +38,7 @@ async fn status_lists_what_needs_a_person(World { ann, ring, .. }: &World) {
 
     assert_like!(ann.ok("rings.status", json!({"name": ring})).await, {
         "holds": [{"task_id": held.task, "detail": "held as gave_up: what was done", "command": format!("chorus tasks retry {}", held.task.as_str().unwrap())}],
-        "submitted": [{"command": format!("chorus deliveries review {} --decision approved", delivery.as_str().unwrap())}],
+        "submitted": [{"command": format!("chorus deliveries review {} --decision approved --revision 1", delivery.as_str().unwrap())}],
         "root_blockers": [{"task_id": held.task, "detail": "held as gave_up; holds up 2"}],
         "unstaffed": [{"task_id": unstaffed}],
         "live_runs": [{"task_id": running.task}],

@@ -75,6 +75,16 @@ async fn every_released_format_opens_whole(world: &World) {
         local.clock.advance_millis(5000);
         assert_eq!(reap(&local.engine, std::time::Duration::from_secs(60)).await.unwrap().jobs, 1);
         assert_like!(admin.next(json!({})).await.reply, {"task": {"title": "freed by the reaper"}});
+
+        // That pass has also upgraded the store, so status and deletion find what an older format wrote.
+        assert_like!(admin.status().await, {"questions": [{}], "counts": {"questions": {"value": 1, "at_least": false}}});
+        for task in admin.tasks(json!({})).await {
+            let _ = admin.call("tasks.cancel", json!({"task_id": task["id"]})).await;
+            admin.on("tasks.delete", &task["id"]).await;
+        }
+        for text in ["Which?", "replayed", "halfway", "a task", "Mind the tabs"] {
+            assert_eq!(local.rows_with(text).await, []);
+        }
     }
 }
 

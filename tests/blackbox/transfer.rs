@@ -8,7 +8,7 @@ use crate::{
     webhook_faults::send_what_is_due,
 };
 
-cases! { Local: [an_export_pauses_writes_and_lapses_if_abandoned, a_cut_off_import_serves_nothing_until_it_is_run_again] }
+cases! { Local: [an_export_is_of_one_instant_and_lapses_if_abandoned, an_export_costs_no_lease_and_no_call, a_cut_off_import_serves_nothing_until_it_is_run_again] }
 
 async fn step(world: &World, command: &str, session: &Value, input: Value) -> Value {
     world.admin.ok(command, with(json!({"session": session["session"]}), input)).await
@@ -20,23 +20,50 @@ async fn begin(world: &World, command: &str, input: Value) -> Value {
     begun
 }
 
-async fn an_export_pauses_writes_and_lapses_if_abandoned(world: &World) {
+async fn an_export_is_of_one_instant_and_lapses_if_abandoned(world: &World) {
     let World { admin, ann, .. } = world;
-    let task = ann.create(json!({})).await;
+    let (task, other_server) = (ann.create(json!({})).await, world.elsewhere(ann).await);
     let export = begin(world, "admin.export", json!({})).await;
     for _ in 0..3 {
         world.pass(30).await;
-        step(world, "admin.export", &export, json!({"step": "rows"})).await;
-        world.elsewhere(ann).await.refused("STORE_BUSY", "tasks.claim", json!({"task_id": task})).await;
+        let comment = other_server.call("tasks.comment", json!({"task_id": task, "text": "too late"})).await;
+        assert_eq!(comment.is_err_and(|refusal| refusal["code"] == "STORE_BUSY"), world.local().dynamo.is_some());
+        let rows = step(world, "admin.export", &export, json!({"step": "rows"})).await["rows"].to_string();
+        assert!(rows.contains("a task") && !rows.contains("too late"));
     }
-    assert_eq!(ann.state(&task).await, "ready");
-    admin.refused("STORE_BUSY", "admin.export", json!({"step": "begin"})).await;
 
     world.pass(60).await;
+    world.reap().await;
     ann.claim(&task).await;
     admin
         .refused("TRANSFER_INTERRUPTED", "admin.export", json!({"step": "finish", "session": export["session"]}))
         .await;
+}
+
+async fn an_export_costs_no_lease_and_no_call(world: &World) {
+    let ann = &world.ann;
+    let (kept, dead) =
+        (ann.claim_for(&ann.create(json!({})).await, 25).await, ann.claim_for(&ann.create(json!({})).await, 25).await);
+    let (export, client) =
+        (begin(world, "admin.export", json!({})).await, chorus::client::Client::new(&ann.url, &ann.key).unwrap());
+    for _ in 0..3 {
+        world.pass(10).await;
+        step(world, "admin.export", &export, json!({"step": "rows"})).await;
+        // On DynamoDB it is refused.
+        let _ = ann.call("runs.heartbeat", kept.by_run(json!({}))).await;
+        world.reap().await;
+    }
+    let finish = async {
+        tokio::time::sleep(std::time::Duration::from_millis(300)).await;
+        step(world, "admin.export", &export, json!({"step": "finish"})).await;
+    };
+    join(client.call_by_name("tasks.create", ann.in_ring(json!({"title": "t"}))), finish).await.0.unwrap();
+
+    world.pass(20).await;
+    world.reap().await;
+    ann.ok("runs.heartbeat", kept.by_run(json!({}))).await;
+    world.pass(10).await;
+    ann.refused("EXECUTION_LEASE_LOST", "runs.heartbeat", dead.by_run(json!({}))).await;
 }
 
 async fn a_cut_off_import_serves_nothing_until_it_is_run_again(source: &World) {

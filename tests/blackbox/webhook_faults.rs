@@ -27,6 +27,8 @@ cases! {
         no_event_is_lost_to_dropped_repeated_or_reordered_wake_ups,
         a_batch_that_partly_fails_names_only_its_failures,
         a_bad_receiver_gets_ten_attempts_over_three_days,
+        a_receiver_that_asks_to_wait_is_left_that_long,
+        an_events_reason_is_sent,
         an_endless_reply_is_read_only_to_the_cap,
         each_connection_is_checked_by_the_address_guard,
         an_event_meets_the_filter_of_its_own_time,
@@ -198,4 +200,27 @@ async fn an_event_meets_the_filter_of_its_own_time(world: &World) {
         pluck(entries(&log(world, &webhook).await), "type"),
         json!(["task.created", "task.claimed", "run.heartbeat", "run.heartbeat"])
     );
+}
+
+async fn a_receiver_that_asks_to_wait_is_left_that_long(world: &World) {
+    let in_an_hour = jiff::Timestamp::from_millisecond(world.local().engine.now().millis() + 3_601_000).unwrap();
+    let date = jiff::fmt::rfc2822::DateTimePrinter::new().timestamp_to_rfc9110_string(&in_an_hour).unwrap();
+    for (header, seconds) in [("60", 60), (date.as_str(), 3600), ("99999999999", 86_400), ("1", 5), ("soon", 5)] {
+        let receiver = Receiver::start(Manner::AsksToWait(header.into())).await;
+        let webhook = subscribe(world, &receiver, json!({})).await;
+        world.ann.create(json!({})).await;
+        send_what_is_due(world).await;
+        let delivery = log(world, &webhook).await[0].take();
+        let wait = (millis(&delivery["next_attempt_at"]) - millis(&delivery["last_answer"]["at"])) / 1000;
+        assert!((seconds..=seconds + seconds / 9).contains(&wait), "{header}: {wait}");
+    }
+}
+
+async fn an_events_reason_is_sent(world: &World) {
+    let receiver = Receiver::start(Manner::Answers(200)).await;
+    subscribe(world, &receiver, json!({"kinds": ["run.terminated"]})).await;
+    let claim = world.ann.start(json!({})).await;
+    world.ann.ok("runs.terminate", claim.by_run(json!({"state": "gave_up", "termination_reason": "too hard"}))).await;
+    send_what_is_due(world).await;
+    assert_eq!(receiver.take()[0].json()["data"]["reason"], "too hard");
 }

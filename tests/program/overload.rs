@@ -77,3 +77,26 @@ async fn deep_wide_and_many_large_requests_leave_memory_bounded_and_small_ones_s
         assert!(server.peak_megabytes() < 250, "it took {} MB", server.peak_megabytes());
     }
 }
+
+#[tokio::test]
+async fn more_streams_and_waits_than_the_server_has_files_leave_heartbeats_served() {
+    let home = Home::new();
+    let mut serve = std::process::Command::new("sh");
+    serve.args(["-c", r#"ulimit -n 128; exec "$0" serve --listen 127.0.0.1:0"#, env!("CARGO_BIN_EXE_chorus")]);
+    serve.env_clear().env("HOME", home.path());
+    let server = Server::start(serve);
+    home.ok("tasks create t");
+    let (run, key) = (home.json("tasks claim-next")["run"]["id"].take(), fs::read_to_string(home.key_file()).unwrap());
+
+    let mut held = Vec::new();
+    for path in ["/signals/stream", "/inbox?wait_seconds=20"].iter().cycle().take(200) {
+        let socket = held.push_mut(TcpStream::connect(server.url.trim_start_matches("http://")).await.unwrap());
+        let request = format!("GET {path} HTTP/1.1\r\nhost: chorus\r\nauthorization: Bearer {}\r\n\r\n", key.trim());
+        socket.write_all(request.as_bytes()).await.unwrap();
+    }
+    home.client(&server).call_by_name("runs.heartbeat", json!({"run_id": run})).await.unwrap();
+    // A stream that there was no room for has ended in the ordinary way, with a cursor to go on from.
+    let mut late_stream = String::new();
+    held[120].read_to_string(&mut late_stream).await.unwrap();
+    assert_has(&late_stream, "id: 0.0.0.0");
+}

@@ -1,6 +1,6 @@
 //! `chorus export` and `chorus import`.
 
-use std::{collections::BTreeSet, fs};
+use std::{collections::BTreeSet, fs, io::Read, process::Stdio};
 
 use serde_json::json;
 
@@ -53,7 +53,7 @@ fn a_damaged_export_is_refused_at_its_line_and_changes_nothing() {
         (export.replace("the only task", "another task"), title_line, "has been changed"),
         ([&lines[..2], &lines[3..]].concat().join("\n"), lines.len() - 1, "missing or repeated"),
         (export.repeat(2), lines.len() + 1, "after the trailer"),
-        (export.replacen(":1}", ":999}", 1), 1, "upgrade"),
+        (export.replacen("}", "99}", 1), 1, "upgrade"),
     ] {
         fs::write(target.path().join("export.jsonl"), text).unwrap();
         let error = target.fails("import export.jsonl");
@@ -65,4 +65,29 @@ fn a_damaged_export_is_refused_at_its_line_and_changes_nothing() {
     target.piped("import -", format!("\u{feff}{}\r\n", export.replace('\n', "\r\n")).as_bytes());
     assert_has(&target.ok("tasks list"), "the only task");
     assert_has(&String::from_utf8(target.run("import -", export.as_bytes()).stderr).unwrap(), "INSTANCE_NOT_EMPTY");
+}
+
+#[test]
+fn an_export_of_format_1_is_taken_whole_and_upgraded() {
+    let home = Home::new();
+    let _server = home.serve("");
+    let export = include_str!("../fixtures/format-1/export.jsonl");
+    let rows = export.lines().count() - 2;
+    assert_eq!(home.json(&format!("import {}/tests/fixtures/format-1/export.jsonl", env!("CARGO_MANIFEST_DIR")))["rows"], rows);
+    crate::eventually(|| home.json("status")["counts"]["dead_ended"] == json!({"value": 1, "at_least": false}));
+    assert_has(&home.ok("status"), "Postgres or SQLite?");
+}
+
+#[test]
+fn an_export_that_no_one_reads_holds_up_no_write_and_heeds_ctrl_c() {
+    let home = Home::new();
+    let _server = home.serve("");
+    let tasks = Vec::from_iter((0..500).map(|key| json!({"key": key, "title": "t"})));
+    home.piped("plans apply - --name p", json!(tasks).to_string().as_bytes());
+    let mut export = home.command("export").stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    export.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    home.ok("tasks create meanwhile");
+    assert!(std::process::Command::new("kill").args(["-INT", &export.id().to_string()]).status().unwrap().success());
+    crate::eventually(|| export.try_wait().unwrap().is_some());
+    assert!(!export.wait().unwrap().success());
 }

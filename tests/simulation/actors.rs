@@ -8,68 +8,25 @@ use tokio::time::sleep;
 
 use crate::{
     cluster::Client,
-    model::{list, text},
+    request::{list, text},
 };
 
 pub const RING: &str = "dev";
 
 impl Client {
-    fn unique(&self, prefix: &str) -> String {
+    pub fn unique(&self, prefix: &str) -> String {
         self.cluster.model.lock().unique(prefix)
     }
 
-    fn any_task(&self) -> Option<String> {
+    pub fn any_task(&self) -> Option<String> {
         self.cluster.dice.pick(&Vec::from_iter(self.cluster.model.lock().tasks.keys().cloned()))
     }
 
     /// Virtual time is free, but idle polling is not.
-    async fn wait_for_work(&self) {
+    pub async fn wait_for_work(&self) {
         while self.cluster.model.lock().work_left().is_empty() {
             sleep(Duration::from_secs(if self.cluster.dice.is_stormy() { 1 } else { 10 })).await;
         }
-    }
-
-    pub async fn work(self) {
-        let dice = &self.cluster.dice;
-        loop {
-            self.wait_for_work().await;
-            let lease = if dice.is_stormy() { 1 + dice.below(4) } else { 60 };
-            let claim = match self.any_task().filter(|_| dice.is_stormy() && dice.one_in(3)) {
-                Some(task) => self.call("tasks.claim", json!({"task_id": task, "lease_seconds": lease})).await,
-                None => {
-                    let asked = json!({"ring": RING, "lease_seconds": lease, "wait_seconds": dice.below(2)});
-                    self.call("tasks.claim_next", asked).await
-                }
-            };
-            match claim.filter(|claim| !claim["task"].is_null()) {
-                Some(claim) => _ = self.attempt(&claim, lease).await,
-                None => dice.pause(if dice.is_stormy() { 1500 } else { 15_000 }).await,
-            }
-        }
-    }
-
-    async fn attempt(&self, claim: &Value, lease: u64) -> Option<Value> {
-        let dice = &self.cluster.dice;
-        let (task, run, lock) = (&claim["task"]["id"], &claim["run"]["id"], &claim["run"]["claim_lock"]);
-        while dice.is_stormy() && dice.one_in(2) {
-            // Often for longer than the lease, which makes it a zombie.
-            dice.pause(if dice.one_in(2) { lease * 2500 } else { 300 }).await;
-            if dice.one_in(2) {
-                self.call("runs.heartbeat", json!({"run_id": run})).await;
-            }
-        }
-        let (command, input) = match if dice.is_stormy() { dice.below(12) } else { u64::MAX } {
-            0 => return None,
-            1 => ("runs.terminate", json!({"run_id": run, "state": dice.pick(&["crashed", "gave_up"])})),
-            2 => ("tasks.release", json!({"task_id": task, "claim_lock": lock, "blocked_by": [self.any_task()?]})),
-            3 => {
-                let question = self.unique("question");
-                ("tasks.ask", json!({"task_id": task, "claim_lock": lock, "question": question, "to_identity": "boss"}))
-            }
-            _ if claim["task"]["done_when"] == "approved" => ("runs.submit", json!({"run_id": run, "summary": "ok"})),
-            _ => ("runs.terminate", json!({"run_id": run, "state": "completed", "summary": "ok"})),
-        };
-        self.call(command, input).await
     }
 
     pub async fn plan(self) {
@@ -81,7 +38,7 @@ impl Client {
 
     async fn make_a_move(&self) -> Option<Value> {
         let dice = &self.cluster.dice;
-        match dice.below(16) {
+        match dice.below(17) {
             0..3 => self.create(self.blockers()).await,
             3 => self.apply_plan().await,
             4 => {
@@ -104,6 +61,7 @@ impl Client {
             11 => self.call("tasks.reopen", json!({"task_id": self.any_task()?})).await,
             12 => self.call("tasks.comment", json!({"task_id": self.any_task()?, "text": "a remark"})).await,
             13 => self.call("signals.emit", self.signal()).await,
+            14 => self.wait_on_a_pull_request().await,
             _ => self.call("signals.batch_emit", json!({"signals": [self.signal(), self.signal()]})).await,
         }
     }
@@ -134,7 +92,7 @@ impl Client {
         json!({"ring": RING, "title": self.unique("t"), "body": body, "priority": dice.below(2), "done_when": gate, "blocked_by": blockers})
     }
 
-    async fn create(&self, blockers: Vec<Value>) -> Option<Value> {
+    pub async fn create(&self, blockers: Vec<Value>) -> Option<Value> {
         let task = self.task(blockers);
         self.cluster.model.lock().wish(std::slice::from_ref(&task));
         self.call("tasks.create", task).await
@@ -170,6 +128,30 @@ impl Client {
         join(self.add_edge(b, c), self.add_edge(d, a)).await.0
     }
 
+    /// An admin's part: it deletes tasks, and revokes keys.
+    pub async fn administer(self) {
+        let dice = &self.cluster.dice;
+        while dice.is_stormy() {
+            dice.pause(4000).await;
+            if dice.one_in(4) {
+                self.revoke_a_key().await;
+            } else if let Some(task) = self.any_task() {
+                self.call("tasks.delete", json!({"task_id": task})).await;
+            }
+        }
+    }
+
+    async fn revoke_a_key(&self) -> Option<()> {
+        let made = self.call("keys.create", json!({"identity": "reader"})).await?;
+        let holder = Client { key: made["api_key"].as_str()?.into(), may_be_refused: true, ..self.clone() };
+        holder.call("rings.list", json!({})).await.unwrap();
+        self.call("keys.revoke", json!({"key_id": made["id"]})).await.unwrap();
+        sleep(Duration::from_secs(5)).await;
+        self.cluster.dice.meet("revocation");
+        assert_eq!(holder.call("rings.list", json!({})).await, None, "a revoked key stops working within 5 s");
+        Some(())
+    }
+
     /// Does only what the ring's status says needs a person, so anything that it leaves out stays stuck.
     pub async fn supervise(self) {
         let dice = &self.cluster.dice;
@@ -181,12 +163,17 @@ impl Client {
                 self.call("tasks.retry", json!({"task_id": hold["task_id"]})).await;
             }
             for question in list(&status["questions"]) {
-                let answer = json!({"signal_id": question["subject_id"], "decision": verdict("rejected")});
+                let answer =
+                    json!({"signal_id": question["subject_id"], "decision": verdict("rejected"), "reason": "because"});
                 self.call("approvals.decide", answer).await;
             }
             for work in list(&status["submitted"]) {
-                let review = json!({"delivery_id": work["subject_id"], "decision": verdict("changes_requested")});
-                self.call("deliveries.review", review).await;
+                // A second review stands for a colleague who has read the same and is slower.
+                for _ in 0..1 + u8::from(dice.is_stormy()) {
+                    dice.pause(1000).await;
+                    let review = json!({"delivery_id": work["subject_id"], "revision": work["revision"], "decision": verdict("changes_requested")});
+                    self.call("deliveries.review", review).await;
+                }
             }
             dice.pause(if dice.is_stormy() { 5000 } else { 20_000 }).await;
         }

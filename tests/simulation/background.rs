@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use chorus_shared::{
     background::{
-        Courier, Message, Queue,
+        Courier, Message, Posted, Queue,
         dispatch::dispatch,
         reaper::reap,
         relay::relay,
@@ -71,13 +71,13 @@ impl Queue for Network {
 
 #[async_trait]
 impl Courier for Network {
-    async fn post(&self, _: &Webhook, id: &WebhookDeliveryId, body: String, _: Time) -> (Option<u16>, String) {
+    async fn post(&self, _: &Webhook, id: &WebhookDeliveryId, body: String, _: Time) -> Posted {
         self.0.dice.pause(200).await;
         if self.0.dice.strikes(Fault::ReceiverDown) {
-            return (Some(503), String::new());
+            return Posted { status: Some(503), ..Posted::default() };
         }
         self.0.model.lock().receive_webhook(id.as_str(), &serde_json::from_str::<Value>(&body).unwrap()["data"]);
-        (Some(200), String::new())
+        Posted { status: Some(200), ..Posted::default() }
     }
 }
 

@@ -14,7 +14,8 @@ use tokio::{sync::Notify, time::Instant};
 
 use crate::{
     dice::{Dice, Fault},
-    model::{Model, Request},
+    model::Model,
+    request::Request,
     store::{Link, Rows},
 };
 
@@ -124,6 +125,8 @@ pub struct Client {
     pub cluster: Arc<Cluster>,
     pub name: &'static str,
     pub key: String,
+    /// Its key is one that can die.
+    pub may_be_refused: bool,
 }
 
 impl Client {
@@ -165,11 +168,17 @@ impl Client {
             Ok(reply) => Some(serde_json::from_str(reply.get()).unwrap()),
             Err(error) if error.code == Code::StoreBusy => return None,
             Err(error) => {
+                dice.meet(&error.code.to_string());
+                dice.note(format_args!("{request} is refused: {error}"));
+                let is_about_the_deleted = error.code.status() == 404 || error.code == Code::ResultDeleted;
+                if (is_about_the_deleted && model.lock().has_deleted_any())
+                    || (error.code.status() == 401 && self.may_be_refused)
+                {
+                    return Some(None);
+                }
                 // A worker names only runs that it has been given.
                 let is_fair = [404, 409, 422].contains(&error.code.status()) && error.code != Code::RunNotFound;
                 assert!(is_fair, "{request} gave {error}");
-                dice.meet(&error.code.to_string());
-                dice.note(format_args!("{request} is refused: {error}"));
                 None
             }
         };

@@ -7,9 +7,12 @@ mod actors;
 mod background;
 mod cluster;
 mod dice;
+mod github;
 mod model;
+mod request;
 mod run;
 mod store;
+mod workers;
 
 use std::{
     collections::BTreeMap,
@@ -66,6 +69,14 @@ fn every_promise_holds_under_faults() {
         "EXECUTION_LEASE_LOST",
         "TASK_DEPENDENCY_CYCLE",
         "TASK_ALREADY_CLAIMED",
+        "DELIVERY_CHANGED",
+        "REVIEW_TOO_LATE",
+        "RESULT_DELETED",
+        "AUTH_INVALID_KEY",
+        "checkout reused",
+        "deletion",
+        "merge",
+        "revocation",
     ];
     for what in faults.iter().map(String::as_str).chain(outcomes) {
         assert!(met.contains_key(what), "no seed met {what}");

@@ -2,74 +2,19 @@
 //!
 //! It shares no rule or type with the product. Edges and leases come from the requests, never from the rows.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fmt,
-};
+use std::collections::{BTreeMap, BTreeSet};
 
 use chorus_shared::store::{Action, Write};
 use serde_json::Value;
 
-use crate::dice::Dice;
+use crate::{
+    dice::Dice,
+    request::{Request, list, text},
+};
 
+/// Their effects show in what callers may then do.
+const UNMODELLED: [&str; 5] = ["identities.create", "webhooks.create", "runs.create_key", "keys.create", "keys.revoke"];
 pub const SUBSCRIBED: [&str; 3] = ["task.completed", "task.blocked", "signal.emitted"];
-
-pub struct Request {
-    pub caller: &'static str,
-    pub command: &'static str,
-    pub input: Value,
-}
-
-impl fmt::Display for Request {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {} {}", self.caller, self.command, self.input)
-    }
-}
-
-pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-impl Request {
-    fn id(&self) -> &str {
-        text(&self.input["transition_id"])
-    }
-
-    /// The event that is this request's effect on a task that exists.
-    fn effect(&self) -> Option<&'static str> {
-        Some(match self.command {
-            "tasks.claim" | "tasks.claim_next" => "task.claimed",
-            "runs.heartbeat" => "run.heartbeat",
-            "runs.submit" => "run.submitted",
-            "runs.terminate" | "tasks.release" | "tasks.ask" => "run.terminated",
-            "deliveries.review" => "delivery.reviewed",
-            "tasks.dependencies.add" => "dependency.added",
-            "tasks.dependencies.remove" => "dependency.removed",
-            "tasks.comment" => "task.commented",
-            "tasks.cancel" => "task.cancelled",
-            "tasks.retry" => "task.retried",
-            "tasks.reopen" => "task.reopened",
-            _ => return None,
-        })
-    }
-
-    /// The attempt that it claims to hold.
-    fn attempt(&self) -> Option<u64> {
-        self.input["run_id"].as_str().or(self.input["claim_lock"].as_str())?.rsplit('.').next()?.parse().ok()
-    }
-
-    fn new_tasks(&self) -> &[Value] {
-        if self.command == "tasks.create" { std::slice::from_ref(&self.input) } else { list(&self.input["tasks"]) }
-    }
-
-    fn new_signals(&self) -> &[Value] {
-        if self.input["content"].is_string() { std::slice::from_ref(&self.input) } else { list(&self.input["signals"]) }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq)]
 enum Edge {
@@ -79,6 +24,7 @@ enum Edge {
         must_succeed: bool,
     },
     Gate(String),
+    Pull(String),
 }
 
 #[derive(Debug)]
@@ -88,6 +34,8 @@ struct Run {
     /// None once submitted.
     expires_at: Option<i64>,
     is_approved: bool,
+    /// Of its report.
+    revision: u64,
 }
 
 #[derive(Debug, Default)]
@@ -96,6 +44,9 @@ pub struct Task {
     /// `done` or `cancelled`.
     pub ending: Option<&'static str>,
     pub events: Vec<Value>,
+    pub is_deleted: bool,
+    /// The attempts whose work was completed, cancelled or sent back.
+    decided: BTreeSet<u64>,
     needs_approval: bool,
     edges: Vec<Edge>,
     attempts: u64,
@@ -113,10 +64,16 @@ pub struct Model {
     blockers_by_edge: BTreeMap<String, String>,
     pub signals_by_content: BTreeMap<String, String>,
     verdicts: BTreeMap<String, String>,
+    /// The pull requests that GitHub has begun to say are merged.
+    pub merged: BTreeSet<String>,
+    /// Each run's key, with its task.
+    pub run_keys: Vec<(String, String)>,
     effects: BTreeSet<String>,
     first_replies: BTreeMap<String, Value>,
     /// Events and signals, with the webhook id that each has arrived under.
     notices: BTreeMap<String, Option<String>>,
+    /// The task that each of those is about. Deleting it may stop the webhook.
+    subjects: BTreeMap<String, String>,
     names: u64,
 }
 
@@ -142,7 +99,8 @@ impl Model {
 
     fn edge(&self, asked: &Value) -> Edge {
         let Some(blocker) = asked.as_str().or(asked["blocker_task_id"].as_str()) else {
-            return Edge::Gate(text(&asked["external"]["id"]).into());
+            let id = text(&asked["external"]["id"]).into();
+            return if asked["external"]["system"] == "github" { Edge::Pull(id) } else { Edge::Gate(id) };
         };
         let title = self.tasks.get(blocker).map_or(blocker, |task| &task.title).to_owned();
         Edge::Task { title, must_succeed: asked["must_succeed"] == true }
@@ -151,6 +109,7 @@ impl Model {
     fn is_satisfied(&self, edge: &Edge) -> bool {
         match edge {
             Edge::Gate(id) => self.verdicts.get(id).is_some_and(|verdict| verdict == "approved"),
+            Edge::Pull(name) => self.merged.contains(name),
             Edge::Task { title, must_succeed } => {
                 let ending = self.ids_by_title.get(title).and_then(|id| self.tasks[id].ending);
                 ending.is_some_and(|ending| ending == "done" || !must_succeed)
@@ -158,9 +117,21 @@ impl Model {
         }
     }
 
+    fn blocker(&self, edge: &Edge) -> Option<&String> {
+        if let Edge::Task { title, .. } = edge { self.ids_by_title.get(title) } else { None }
+    }
+
+    fn leads_to_deleted(&self, edge: &Edge) -> bool {
+        self.blocker(edge).is_some_and(|id| self.tasks[id].is_deleted)
+    }
+
+    pub fn has_deleted_any(&self) -> bool {
+        self.tasks.values().any(|task| task.is_deleted)
+    }
+
     pub fn blockers(&self, task: &str) -> Vec<String> {
-        let id = |edge: &Edge| if let Edge::Task { title, .. } = edge { self.ids_by_title.get(title) } else { None };
-        self.tasks[task].edges.iter().filter_map(id).cloned().collect()
+        let edges = self.tasks[task].edges.iter().filter(|edge| !self.leads_to_deleted(edge));
+        edges.filter_map(|edge| self.blocker(edge)).cloned().collect()
     }
 
     fn waits_on_itself(&self, task: &str) -> bool {
@@ -175,14 +146,17 @@ impl Model {
 
     /// The unfinished tasks that no other task holds up, and those that a plan still owes.
     pub fn work_left(&self) -> Vec<&String> {
-        let is_free =
-            |task: &Task| task.edges.iter().all(|edge| matches!(edge, Edge::Gate(_)) || self.is_satisfied(edge));
-        let free = self.tasks.iter().filter(|(_, task)| task.ending.is_none() && is_free(task)).map(|(id, _)| id);
+        let is_no_obstacle =
+            |edge: &Edge| !matches!(edge, Edge::Task { .. }) || self.is_satisfied(edge) || self.leads_to_deleted(edge);
+        let is_free = |task: &Task| task.ending.is_none() && !task.is_deleted && task.edges.iter().all(is_no_obstacle);
+        let free = self.tasks.iter().filter(|(_, task)| is_free(task)).map(|(id, _)| id);
         free.chain(self.promised.iter().filter(|title| !self.ids_by_title.contains_key(*title))).collect()
     }
 
     pub fn webhooks_left(&self) -> Vec<&String> {
-        self.notices.iter().filter(|(_, arrival)| arrival.is_none()).map(|(id, _)| id).collect()
+        let is_void =
+            |id| self.subjects.get(id).and_then(|task| self.tasks.get(task)).is_some_and(|task| task.is_deleted);
+        self.notices.iter().filter(|(id, arrival)| arrival.is_none() && !is_void(*id)).map(|(id, _)| id).collect()
     }
 
     pub fn receive_webhook(&mut self, webhook_id: &str, data: &Value) {
@@ -202,17 +176,24 @@ impl Model {
             return assert!(!had_effect, "one id, one outcome: {request} took effect and was then turned away");
         };
         let task = reply.get("task").unwrap_or(&reply);
+        if self.tasks.get(text(&task["id"])).is_some_and(|task| task.is_deleted) {
+            return;
+        }
         if let Some(wish) = self.wishes.get(text(&task["title"])) {
             assert_eq!(task["body"], wish["body"], "no reply is torn: {request}");
         }
-        if request.id().is_empty() || ["identities.create", "webhooks.create"].contains(&request.command) {
+        if request.id().is_empty() || UNMODELLED.contains(&request.command) {
             return;
         }
         let is_whole = self.has_had_effect(request)
             && request.new_tasks().iter().all(|task| self.ids_by_title.contains_key(text(&task["title"])))
             && request.new_signals().iter().all(|new| self.signals_by_content.contains_key(text(&new["content"])));
         assert!(is_whole, "nothing acknowledged is lost: {request} was answered and is not stored");
+        // A replay reads these afresh.
         reply.as_object_mut().unwrap().shift_remove("context");
+        for pointer in ["/blocks", "/task/blocks"] {
+            reply.pointer_mut(pointer).map(Value::take);
+        }
         let first = self.first_replies.entry(request.id().into()).or_insert_with(|| reply.clone());
         assert_eq!(*first, reply, "one id, one outcome: {request} had two answers");
     }
@@ -232,6 +213,10 @@ impl Model {
         }
         let server = Request { caller: "the server", command: "", input: Value::Null };
         let request = request.unwrap_or(&server);
+        for write in writes.iter().filter(|write| write.key.sort == "#task" && matches!(write.action, Action::Delete)) {
+            dice.meet("deletion");
+            self.delete(request, &write.key.partition);
+        }
         for batch in rows("event#") {
             let (id, at) = (text(&batch["task"]), text(&batch["at"]).parse::<jiff::Timestamp>().unwrap());
             for event in list(&batch["events"]) {
@@ -245,13 +230,24 @@ impl Model {
         }
     }
 
+    fn delete(&mut self, request: &Request, id: &str) {
+        self.count_effect(request);
+        let task = self.tasks.get_mut(id).unwrap();
+        assert_eq!(request.input["task_id"], id, "nothing acknowledged is lost: {request} deleted another task");
+        task.is_deleted = true;
+    }
+
     fn count_effect(&mut self, request: &Request) {
         assert!(self.effects.insert(request.id().into()), "one id, one effect: {request} had two");
     }
 
     fn observe_signal(&mut self, request: Option<&Request>, signal: &Value) {
         let (id, content) = (text(&signal["id"]), text(&signal["content"]));
+        if signal["is_deleted"] == true {
+            return;
+        }
         self.notices.entry(id.into()).or_default();
+        self.subjects.insert(id.into(), text(&signal["task"]).into());
         if signal["from_identity"] != "system" {
             let known = self.signals_by_content.entry(content.into()).or_insert_with(|| id.into());
             assert_eq!(known, id, "one id, one effect: `{content}` was sent twice");
@@ -278,7 +274,8 @@ impl Model {
         let (kind, is_lapse) = (text(&event["kind"]), event["reason"] == "lease_expired");
         let task = &self.tasks[id];
         assert_eq!(event["version"], task.events.len() + 1, "nothing acknowledged is lost: {id}'s history forked");
-        let is_effect = !is_lapse && request.effect() == Some(kind);
+        assert!(!task.is_deleted, "a deleted task stays deleted: {id} had {event}");
+        let is_effect = event["actor"] != "system" && request.effect() == Some(kind);
         let expires_at = task.run.as_ref().and_then(|run| run.expires_at);
         if is_lapse {
             assert!(expires_at.is_some_and(|expiry| expiry <= at), "{id} lost a lease that had not run out");
@@ -297,7 +294,9 @@ impl Model {
         self.change_edges(request, id, event, is_effect);
         self.tasks.get_mut(id).unwrap().events.push(event["kind"].clone());
         if SUBSCRIBED.contains(&kind) {
-            self.notices.insert(format!("{}.{}", id.replace("task:", "event:"), event["version"]), None);
+            let notice = format!("{}.{}", id.replace("task:", "event:"), event["version"]);
+            self.subjects.insert(notice.clone(), id.into());
+            self.notices.insert(notice, None);
         }
     }
 
@@ -314,14 +313,29 @@ impl Model {
                     lease_millis,
                     expires_at: Some(at + lease_millis),
                     is_approved: false,
+                    revision: 1,
                 });
             }
             ("run.heartbeat", Some(run)) => run.expires_at = run.expires_at.map(|_| at + run.lease_millis),
             ("run.submitted", Some(run)) => run.expires_at = None,
-            ("delivery.reviewed", Some(run)) => run.is_approved = request.input["decision"] == "approved",
+            ("delivery.updated", Some(run)) => {
+                run.revision += 1;
+                run.is_approved = false;
+            }
+            ("delivery.reviewed", Some(run)) => {
+                assert_eq!(request.input["revision"], run.revision, "a review is of what was seen: {request} wasn't");
+                run.is_approved = request.input["decision"] == "approved";
+            }
+            ("delivery.reviewed", None) => {
+                let is_decided = task.decided.contains(&event["attempt"].as_u64().unwrap());
+                assert!(!is_decided, "a review comes in time: {request} didn't");
+            }
             ("run.terminated", Some(run)) => {
                 let skips_gate = event["to"] == "completed" && task.needs_approval && !run.is_approved;
                 assert!(!skips_gate, "nothing passes a gate: {id} completed with no approval");
+                if ["completed", "superseded", "cancelled"].contains(&text(&event["to"])) {
+                    task.decided.insert(run.attempt);
+                }
                 task.run = None;
             }
             ("run.heartbeat" | "run.submitted" | "run.terminated", None) => panic!("{id} has no run for {event}"),
@@ -334,6 +348,11 @@ impl Model {
 
     fn change_edges(&mut self, request: &Request, id: &str, event: &Value, is_effect: bool) {
         let (input, mut edges) = (&request.input, self.tasks[id].edges.clone());
+        // A task that has lost a blocker goes on only after a person has had a say.
+        if ["task.retried", "task.reopened"].contains(&text(&event["kind"])) {
+            edges.retain(|edge| !self.leads_to_deleted(edge));
+            self.tasks.get_mut(id).unwrap().edges.clone_from(&edges);
+        }
         match request.command {
             "tasks.dependencies.add" if is_effect => edges.push(self.edge(input)),
             "tasks.release" if is_effect => edges.extend(list(&input["blocked_by"]).iter().map(|it| self.edge(it))),

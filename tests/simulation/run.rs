@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use chorus_shared::engine::Secret;
+use chorus_shared::{engine::Secret, store::Row};
 use futures_util::future::{join, join_all};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until};
@@ -11,7 +11,8 @@ use crate::{
     background,
     cluster::{Client, Cluster},
     dice::Dice,
-    model::{SUBSCRIBED, list, text},
+    model::SUBSCRIBED,
+    request::{list, text},
 };
 
 /// Longer than the clocks differ by, so that the subscription is older than every event on all of them.
@@ -44,7 +45,7 @@ pub fn simulate(seed: u64) -> Outcome {
 async fn story(cluster: Arc<Cluster>) {
     let secret = &Secret::generate();
     cluster.on_any_server(|engine| async move { engine.bootstrap(secret, false).await.unwrap() }).await;
-    let admin = Client { cluster: cluster.clone(), name: "admin", key: secret.expose().into() };
+    let admin = Client { cluster: cluster.clone(), name: "admin", key: secret.expose().into(), may_be_refused: false };
     admin.call("webhooks.create", json!({"url": "http://127.0.0.1/never-dialled", "kinds": SUBSCRIBED})).await.unwrap();
     let (ann, bob, planner) = (hire(&admin, "ann").await, hire(&admin, "bob").await, hire(&admin, "planner").await);
     let (boss, reader) = (hire(&admin, "boss").await, hire(&admin, "reader").await);
@@ -59,7 +60,7 @@ async fn story(cluster: Arc<Cluster>) {
     cluster.spawn(background::schedule(cluster.clone()));
     let planned = std::sync::OnceLock::new();
     let planning = async {
-        join_all([planner.clone().plan(), planner.plan()]).await;
+        join(join_all([planner.clone().plan(), planner.plan()]), admin.clone().administer()).await;
         planned.set(Instant::now()).unwrap();
     };
     let is_over = || planned.get().is_some_and(|at| at.elapsed() > STRAGGLERS);
@@ -68,6 +69,8 @@ async fn story(cluster: Arc<Cluster>) {
     settle(&cluster).await;
     check_tasks(&admin).await;
     check_signals(&reader, heard).await;
+    check_checkouts_and_keys(&admin).await;
+    check_deletions(&cluster);
 }
 
 async fn hire(admin: &Client, name: &'static str) -> Client {
@@ -76,17 +79,25 @@ async fn hire(admin: &Client, name: &'static str) -> Client {
     Client { name, key: text(&made["api_key"]).into(), ..admin.clone() }
 }
 
+/// A job that is for much later doesn't count, unless it is to remove a plan that lost a race.
+fn is_unfinished_job(row: &Row) -> bool {
+    let is_due =
+        |job: Value| job["remaining"] == "unaccepted" || (!job["remaining"].is_null() && job["not_before"].is_null());
+    row.key.sort == "job" && is_due(serde_json::from_str(&row.data).unwrap())
+}
+
 async fn settle(cluster: &Cluster) {
     loop {
         sleep(Duration::from_secs(10)).await;
         let model = cluster.model.lock();
         let (work, webhooks) = (model.work_left(), model.webhooks_left());
-        if work.is_empty() && webhooks.is_empty() {
+        if work.is_empty() && webhooks.is_empty() && !cluster.rows.lock().all().any(is_unfinished_job) {
             return;
         }
         if cluster.dice.began.elapsed() > CALM {
             assert!(work.is_empty(), "all work finishes: {work:?} didn't");
-            panic!("every webhook arrives: {webhooks:?} didn't");
+            assert!(webhooks.is_empty(), "every webhook arrives: {webhooks:?} didn't");
+            panic!("every job finishes");
         }
     }
 }
@@ -106,19 +117,17 @@ async fn every(client: &Client, command: &'static str, mut input: Value, plural:
 
 async fn check_tasks(admin: &Client) {
     let listed = every(admin, "tasks.list", json!({"ring": crate::actors::RING}), "tasks").await;
-    assert_eq!(
-        listed.len(),
-        admin.cluster.model.lock().tasks.len(),
-        "nothing acknowledged is lost: a task is unlisted"
-    );
+    let kept = admin.cluster.model.lock().tasks.values().filter(|task| !task.is_deleted).count();
+    assert_eq!(listed.len(), kept, "nothing acknowledged is lost: a task is unlisted");
     for task in listed {
         let events = every(admin, "events.list", json!({"task_id": task["id"]}), "events").await;
         let (model, id) = (admin.cluster.model.lock(), text(&task["id"]));
         let expected = &model.tasks[id];
         assert_eq!(task["state"], expected.ending.unwrap_or("blocked"), "{id}");
         assert_eq!(task["blocked_by"], json!(model.blockers(id)), "{id}");
-        let dependents: Vec<_> =
-            model.tasks.keys().filter(|other| model.blockers(other).iter().any(|on| on == id)).collect();
+        let is_dependent =
+            |other: &&String| !model.tasks[*other].is_deleted && model.blockers(other).iter().any(|on| on == id);
+        let dependents: Vec<_> = model.tasks.keys().filter(is_dependent).collect();
         assert_eq!(task["blocks"], json!(dependents), "{id}");
         assert!(events.iter().map(|event| &event["kind"]).eq(&expected.events), "{id}'s events are {events:?}");
     }
@@ -133,4 +142,32 @@ async fn check_signals(reader: &Client, mut heard: Vec<String>) {
     inbox.sort();
     assert_eq!(heard, news, "no reader misses a signal");
     assert_eq!(inbox, news, "no inbox misses a signal");
+}
+
+/// By now no task has a run.
+async fn check_checkouts_and_keys(admin: &Client) {
+    for checkout in every(admin, "checkouts.list", json!({"ring": crate::actors::RING}), "checkouts").await {
+        let has_ended = admin.cluster.model.lock().tasks[text(&checkout["task_id"])].ending.is_some();
+        let is_right = checkout["state"] == "orphaned" || (checkout["state"] == "ready" && !has_ended);
+        assert!(is_right, "no checkout is forgotten: {checkout}");
+    }
+    let run_keys = admin.cluster.model.lock().run_keys.clone();
+    for (key, task) in run_keys {
+        let worker = Client { key, may_be_refused: true, ..admin.clone() };
+        assert_eq!(
+            worker.call("identity.whoami", json!({})).await,
+            None,
+            "a key dies with its run: one of {task} didn't"
+        );
+    }
+}
+
+fn check_deletions(cluster: &Cluster) {
+    let (model, rows) = (cluster.model.lock(), cluster.rows.lock());
+    for (id, task) in model.tasks.iter().filter(|(_, task)| task.is_deleted) {
+        // As a task's row or a receipt has it, and as an alert does.
+        let copies = [format!(r#""title":"{}""#, task.title), format!("({})", task.title)];
+        let is_left = |row: &&Row| row.key.partition == *id || copies.iter().any(|copy| row.data.contains(copy));
+        assert_eq!(rows.all().find(is_left), None, "a deletion leaves nothing: {id}");
+    }
 }

@@ -64,6 +64,10 @@ impl Item {
 }
 
 impl Rows {
+    pub fn all(&self) -> impl Iterator<Item = &Row> {
+        self.items.values().filter_map(|item| item.row.as_ref())
+    }
+
     fn is_locked(&self, key: &Key) -> bool {
         self.items.get(key).is_some_and(Item::is_torn)
     }

@@ -24,6 +24,8 @@ use tokio::sync::watch;
 pub enum Manner {
     Answers(u16),
     Redirects(String),
+    /// Answers 429 with this `Retry-After`.
+    AsksToWait(String),
     Hangs,
     DropsTheConnection,
     NeverStopsTalking,
@@ -108,6 +110,7 @@ async fn answer(
     Ok(match manner {
         Manner::Answers(status) => response.status(status).body(text)?,
         Manner::Redirects(url) => response.status(307).header("location", url).body(text)?,
+        Manner::AsksToWait(wait) => response.status(429).header("retry-after", wait).body(text)?,
         Manner::Hangs => std::future::pending().await,
         Manner::DropsTheConnection => anyhow::bail!("down"),
         Manner::NeverStopsTalking => response

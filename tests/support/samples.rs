@@ -90,6 +90,11 @@ impl Stage {
             "admin.export" | "admin.import" => json!({"step": "finish", "session": name}),
             "tasks.update" => json!({"task_id": self.task().await, "priority": 1}),
             "tasks.comment" => json!({"task_id": self.task().await, "text": "a remark"}),
+            "tasks.comments.delete" => {
+                let comment = json!({"task_id": self.task().await, "text": "a remark"});
+                json!({"comment_id": call(&self.other, "tasks.comment", comment).await["id"]})
+            }
+            "tasks.prune" => json!({"ring": ring, "older_than_seconds": 86_400}),
             "tasks.retry" => json!({"task_id": self.ended_task("gave_up").await}),
             "tasks.reopen" | "runs.list" => json!({"task_id": self.ended_task("completed").await}),
             "tasks.dependencies.add" => json!({"task_id": self.task().await, "blocker_task_id": self.task().await}),

@@ -6,7 +6,8 @@ use async_trait::async_trait;
 use chorus_shared::{
     domain::Time,
     store::{
-        Commit, Hint, Index, Key, Range, Row, ScanPage, Table, TableError, TableResult, Timing, Transaction, Write,
+        Commit, Count, FrozenTable, Hint, Index, Key, Range, Row, ScanPage, Table, TableError, TableResult, Timing,
+        Transaction, Write,
     },
 };
 use parking_lot::Mutex;
@@ -96,6 +97,19 @@ impl Table for Tap {
     async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<Hint>> {
         self.state.lock().calls.lookups += 1;
         self.tapped(self.table.seek(index, range), Vec::len).await
+    }
+
+    async fn count(&self, index: Index, range: &Range) -> TableResult<Count> {
+        self.state.lock().calls.lookups += 1;
+        self.tapped(self.table.count(index, range), |_| 0).await
+    }
+
+    fn freeze(&self) -> TableResult<Option<Box<dyn FrozenTable>>> {
+        self.table.freeze()
+    }
+
+    fn wipe_soon(&self) {
+        self.table.wipe_soon();
     }
 
     async fn scan(&self, after: Option<&Key>) -> TableResult<ScanPage> {

@@ -117,7 +117,8 @@ impl Attempt<'_> {
             Some(delivery) => {
                 fields.branch.take_if(|_| !self.runner.options.pushes());
                 fields.state = None;
-                self.call(UpdateDelivery { delivery_id: delivery.id.clone(), kind: None, fields }).await?
+                let delivery_id = delivery.id.clone();
+                self.call(UpdateDelivery { delivery_id, kind: None, seen: Default::default(), fields }).await?
             }
             None => self.call(CreateDelivery { run_id: self.claim.run.id.clone(), kind, fields }).await?,
         };

@@ -73,7 +73,7 @@ impl<'a> Attempt<'a> {
                 base_commit: code.as_ref().map(|code| Label(code.destination.start.clone())),
                 ..CheckoutFields::default()
             };
-            self.call(UpdateCheckout { checkout_id: checkout_id.clone(), fields }).await?;
+            self.call(UpdateCheckout { checkout_id: checkout_id.clone(), run_id: None, fields }).await?;
         }
         Ok(Prepared { folder: workspace.folder().to_owned(), tree, code, key: self.create_key().await? })
     }

@@ -3,16 +3,16 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Courier, Message, Queue};
 use crate::{
     domain::{
-        ReceiverAnswer, Result, Signal, SignalId, SignalView, Webhook, WebhookDelivery, WebhookFilter, WebhookStatus,
-        to_json,
+        EventBatch, EventId, Notice, ReceiverAnswer, Result, Signal, SignalId, SignalView, Webhook, WebhookDelivery,
+        WebhookFilter, WebhookStatus, to_json,
     },
     engine::{Attempt, Engine, Step, Tx},
-    store::{Row, keys},
+    store::{Row, keys, ranges},
 };
 
 /// An error means that the store failed, and the message should come again. A receiver's failure is not one.
@@ -29,23 +29,16 @@ pub async fn dispatch(engine: &Engine, courier: &dyn Courier, queue: &dyn Queue,
         return Ok(());
     };
 
-    let mut answer = None;
+    let (mut answer, mut asked_seconds) = (None, 0);
     if webhook.filter.enabled {
-        let data = match &sent.notice.data {
-            Some(event) => event.clone(),
-            None => json!(
-                engine
-                    .store
-                    .get::<Signal>(keys::signal(&SignalId::from_text(&sent.notice.id)))
-                    .await?
-                    .map(SignalView::from)
-            ),
-        };
+        let data = data_of(engine, &sent.notice).await?;
         let body = to_json(&json!({"type": sent.notice.kind, "timestamp": sent.notice.at, "data": data}));
-        let (status, text) = courier.post(&webhook, &sent.id, body, now).await;
-        answer = Some(ReceiverAnswer { status, text, at: engine.now() });
+        let posted = courier.post(&webhook, &sent.id, body, now).await;
+        answer = Some(ReceiverAnswer { status: posted.status, text: posted.text, at: engine.now() });
+        asked_seconds = posted.retry_after_seconds;
     }
-    let Some(delivery) = engine.transact(&Record { webhook: &webhook, sent: &sent, answer }).await? else {
+    let Some(delivery) = engine.transact(&Record { webhook: &webhook, sent: &sent, answer, asked_seconds }).await?
+    else {
         return Ok(());
     };
 
@@ -65,11 +58,28 @@ pub async fn dispatch(engine: &Engine, courier: &dyn Courier, queue: &dyn Queue,
     Ok(())
 }
 
+/// Users' text is read only now, so a delivery's row never holds any.
+async fn data_of(engine: &Engine, notice: &Notice) -> Result<Value> {
+    let Some(mut event) = notice.data.clone() else {
+        let signal = engine.store.get::<Signal>(keys::signal(&SignalId::from_text(&notice.id))).await?;
+        return Ok(json!(signal.map(SignalView::from)));
+    };
+    if let Some((task, version)) = EventId::from_text(&notice.id).parts().filter(|_| notice.has_reason) {
+        let batches: Vec<EventBatch> =
+            engine.store.query(&ranges::task_events_from(&task, version.into()).first(1)).await?;
+        let stored =
+            batches.into_iter().flat_map(|batch| batch.events).find(|event| event.version == u64::from(version));
+        event["reason"] = stored.and_then(|stored| stored.reason).into();
+    }
+    Ok(event)
+}
+
 struct Record<'a> {
     webhook: &'a Webhook,
     sent: &'a WebhookDelivery,
     /// None if the subscription is disabled, so that nothing was sent.
     answer: Option<ReceiverAnswer>,
+    asked_seconds: u32,
 }
 
 #[async_trait]
@@ -87,7 +97,7 @@ impl Attempt for Record<'_> {
             return Ok(None);
         }
         match self.answer.clone() {
-            Some(answer) => delivery.record(answer, tx.engine.settings.entropy.fraction()),
+            Some(answer) => delivery.record(answer, self.asked_seconds, tx.engine.settings.entropy.fraction()),
             None => delivery.status = WebhookStatus::DeadLetter,
         }
         if status == Some(410)

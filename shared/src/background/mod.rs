@@ -31,6 +31,15 @@ pub trait Queue: Send + Sync {
 
 #[async_trait]
 pub trait Courier: Send + Sync {
-    /// The status and the start of the receiver's reply, or why there was none.
-    async fn post(&self, webhook: &Webhook, id: &WebhookDeliveryId, body: String, now: Time) -> (Option<u16>, String);
+    async fn post(&self, webhook: &Webhook, id: &WebhookDeliveryId, body: String, now: Time) -> Posted;
+}
+
+#[derive(Default)]
+pub struct Posted {
+    /// None if there was no reply.
+    pub status: Option<u16>,
+    /// The start of the reply, or why there was none.
+    pub text: String,
+    /// What its `Retry-After` came to.
+    pub retry_after_seconds: u32,
 }

@@ -1,4 +1,5 @@
-//! Takes back expired leases, offers tasks whose delay is over, ages signals, and finishes jobs that a crash left.
+//! Takes back expired leases, offers tasks whose delay is over, ages signals, does the jobs that are due or
+//! that a crash left, and upgrades an older store.
 //!
 //! Commands do these when they come upon them, so a late reaper costs only promptness.
 //! One task or ring that fails doesn't stop the rest.
@@ -18,6 +19,8 @@ use crate::{
 const PAGE: usize = 200;
 const TASKS_AT_ONCE: usize = 16;
 const RINGS_AT_ONCE: usize = 8;
+/// How much of a pass an upgrade of the store may take, so that leases are still reaped promptly.
+const UPGRADE_TIME: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Reaped {
@@ -39,6 +42,7 @@ pub async fn reap(engine: &Engine, allowance: Duration) -> Result<Reaped> {
         return Ok(Reaped::default());
     }
     let until = Instant::now() + allowance;
+    engine.drop_idle_exports();
     let rings: Vec<Ring> = engine.store.query(&ranges::rings()).await?;
     let chores = |ring: &Name| {
         [(ranges::leased(ring), Chore::Task), (ranges::jobs(ring), Chore::Job), (ranges::delayed(ring), Chore::Task)]
@@ -54,6 +58,7 @@ pub async fn reap(engine: &Engine, allowance: Duration) -> Result<Reaped> {
         .fold(Reaped::default(), |sum, part| async move { sum.plus(part) })
         .await;
     engine.store.table().sweep(engine.now()).await?;
+    engine.upgrade(until.min(Instant::now() + UPGRADE_TIME)).await?;
     if reaped != Reaped::default() {
         tracing::info!(reaped.reclaimed, reaped.jobs, reaped.failures, "reaped");
     }

@@ -52,10 +52,10 @@ pub(super) async fn relay_to(
 async fn notices(engine: &Engine, outbox: Vec<Key>) -> Result<Vec<Notice>> {
     let (entries, batches) = outbox.into_iter().filter(keys::is_in_outbox).partition(keys::is_in_signal_log);
     let (entries, batches): (Vec<LogEntry>, Vec<EventBatch>) =
-        try_join(engine.store.get_many(entries), engine.store.get_many(batches)).await?;
+        try_join(engine.store.get_readable(entries), engine.store.get_readable(batches)).await?;
     let signals: Vec<Signal> =
-        engine.store.get_many(entries.iter().map(|entry| keys::signal(&entry.signal)).collect()).await?;
-    let news = signals.into_iter().filter(|signal| !signal.is_imported).map(Notice::from);
+        engine.store.get_readable(entries.iter().map(|entry| keys::signal(&entry.signal)).collect()).await?;
+    let news = signals.into_iter().filter(|signal| !signal.is_imported && !signal.is_deleted).map(Notice::from);
     Ok(batches.into_iter().flat_map(EventBatch::notices).chain(news).collect())
 }
 

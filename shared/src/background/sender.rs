@@ -3,13 +3,15 @@
 use std::{error::Error, time::Duration};
 
 use async_trait::async_trait;
+use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::{
     Client,
     dns::{Addrs, Name, Resolve, Resolving},
+    header::RETRY_AFTER,
     redirect,
 };
 
-use super::Courier;
+use super::{Courier, Posted};
 use crate::{
     domain::{Time, Webhook, WebhookDeliveryId, limits::WEBHOOK_ANSWER_BYTES},
     engine::AddressGuard,
@@ -57,12 +59,12 @@ impl Sender {
 
 #[async_trait]
 impl Courier for Sender {
-    async fn post(&self, webhook: &Webhook, id: &WebhookDeliveryId, body: String, now: Time) -> (Option<u16>, String) {
+    async fn post(&self, webhook: &Webhook, id: &WebhookDeliveryId, body: String, now: Time) -> Posted {
         let mut response = match self.send(webhook, id.as_str(), body, now).await {
             Ok(response) => response,
             Err(error) => {
                 let cause = std::iter::successors(Some(&*error as &dyn Error), |error| (*error).source()).last();
-                return (None, cause.map(ToString::to_string).unwrap_or_default());
+                return Posted { text: cause.map(ToString::to_string).unwrap_or_default(), ..Posted::default() };
             }
         };
         let mut start = Vec::new();
@@ -71,6 +73,19 @@ impl Courier for Sender {
         {
             start.extend(chunk.iter().take(WEBHOOK_ANSWER_BYTES - start.len()));
         }
-        (Some(response.status().as_u16()), String::from_utf8_lossy(&start).into_owned())
+        let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok());
+        Posted {
+            status: Some(response.status().as_u16()),
+            text: String::from_utf8_lossy(&start).into_owned(),
+            retry_after_seconds: retry_after.and_then(|value| seconds_asked_for(value, now)).unwrap_or(0),
+        }
     }
+}
+
+/// The header holds a number of seconds, or a date.
+fn seconds_asked_for(retry_after: &str, now: Time) -> Option<u32> {
+    let until_date =
+        || Some(DateTimeParser::new().parse_timestamp(retry_after).ok()?.as_second() - now.millis() / 1000);
+    let seconds = retry_after.trim().parse().ok().or_else(until_date)?;
+    Some(seconds.clamp(0, u32::MAX.into()) as u32)
 }

@@ -11,7 +11,7 @@ impl Root<'_> {
         if let Some(gate) = self.dependency.on.gate() {
             return match self.waiter.hold {
                 Some(hold) => (format!("held as {}", hold.reason), format!("chorus tasks retry {}", self.waiter.id)),
-                None => ("waiting for an answer".into(), format!("chorus approvals decide {gate} --decision approved")),
+                None => ("waiting for an answer".into(), answering_command(&gate)),
             };
         }
         let Some(blocker) = self.blocker else {
@@ -34,7 +34,7 @@ impl Root<'_> {
                 (format!("still in {}", blocker.state()), format!("chorus tasks update {id} --state ready"))
             }
             (Stage::Ready, ..) => ("ready and unclaimed".into(), format!("chorus tasks explain {id}")),
-            _ if self.dependency.is_satisfied_by(blocker) => {
+            _ if self.dependency.is_satisfied_by(blocker.progress()) => {
                 ("finished a moment ago".into(), format!("chorus tasks get {}", self.waiter.id))
             }
             (Stage::Done | Stage::Cancelled | Stage::Archived, ..) => {
@@ -44,12 +44,17 @@ impl Root<'_> {
     }
 }
 
+/// A shell refuses the placeholder, so the command can't be pasted with no answer in it.
+pub fn answering_command(gate: &SignalId) -> String {
+    format!("chorus approvals decide {gate} --decision approved --reason <answer>")
+}
+
 /// For each held task that a run brought to that, what that run ended with.
 pub async fn hold_causes(reader: &Reader<'_>, tasks: &[&Task]) -> Result<BTreeMap<TaskId, String>> {
     let ended: Vec<EndedRun> = reader
         .engine
         .store
-        .get_many(
+        .get_readable(
             tasks
                 .iter()
                 .filter(|task| task.attempts > 0)
@@ -84,25 +89,26 @@ pub fn submission_advice(task: &Task, run: &Run, reader: &Name) -> (String, Stri
     let Some((code, id)) = gap.and_then(|gap| Some((gap.code, gap.delivery_id.as_ref()?))) else {
         return ("submitted".into(), format!("chorus tasks explain {}", task.id));
     };
-    let head = id.parts().and_then(|(_, number)| run.delivery(number)?.head());
-    // People paste these, so a worker's text goes in only when a shell would take it as one plain word.
-    let commit = head
-        .map(|Label(head)| if head.bytes().all(|byte| byte.is_ascii_alphanumeric()) { head } else { "HEAD_COMMIT" });
-    let (need, command) = if code == GapCode::Review {
-        (
-            "a review",
-            format!(
-                "review {id} --decision approved{}",
-                commit.map(|commit| format!(" --commit {commit}")).unwrap_or_default()
-            ),
-        )
-    } else if code == GapCode::Merge {
-        ("a merge", format!("update {id} --state merged"))
-    } else {
-        ("checks", format!("get {id}"))
+    let delivery = id.parts().and_then(|(_, number)| run.delivery(number));
+    let seen = delivery.map(options_that_name).unwrap_or_default();
+    let (need, command) = match code {
+        GapCode::Review => ("a review", format!("review {id} --decision approved{seen}")),
+        GapCode::Merge => ("a merge", format!("update {id} --state merged{seen}")),
+        _ => ("checks", format!("get {id}")),
     };
-    let is_author =
-        id.parts().and_then(|(_, number)| run.delivery(number)).is_some_and(|it| it.authors.contains(reader));
+    let is_author = delivery.is_some_and(|delivery| delivery.authors.contains(reader));
     let by = if is_author && code != GapCode::Checks { " by someone other than you" } else { "" };
-    (format!("{} waits for {need}{by}", run.claimant), format!("chorus deliveries {command}"))
+    let ignored = delivery.and_then(|delivery| delivery.ignored_reviews.first());
+    let aside = ignored.map(|review| format!(". {}", review.explanation())).unwrap_or_default();
+    (format!("{} waits for {need}{by}{aside}", run.claimant), format!("chorus deliveries {command}"))
+}
+
+/// The options that tie a command to the delivery's present content.
+fn options_that_name(delivery: &Delivery) -> String {
+    // People paste these, so a worker's text goes in only when a shell would take it as one plain word.
+    let is_plain = |Label(head): &&Label| head.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    match delivery.head().filter(is_plain).filter(|_| delivery.kind != DeliveryKind::Report) {
+        Some(Label(head)) => format!(" --commit {head}"),
+        None => format!(" --revision {}", delivery.revision()),
+    }
 }

@@ -47,6 +47,10 @@ pub struct Spec {
     pub example: &'static str,
     pub admin_only: bool,
     pub needs_transition_id: bool,
+    /// It can discard or overwrite something that no other command brings back.
+    pub is_destructive: bool,
+    /// It makes Chorus call another system.
+    pub reaches_outside: bool,
     pub request_bytes: usize,
     runs_during_import: bool,
     /// It is the command that its name starts with, with this field set to its name's last word. It has no route of its own.
@@ -62,6 +66,8 @@ impl Spec {
             example,
             admin_only: false,
             needs_transition_id: false,
+            is_destructive: false,
+            reaches_outside: false,
             request_bytes: limits::REQUEST_BYTES,
             runs_during_import: false,
             preset_field: None,
@@ -74,6 +80,14 @@ impl Spec {
 
     pub const fn needs_transition_id(self) -> Self {
         Self { needs_transition_id: true, ..self }
+    }
+
+    pub const fn destructive(self) -> Self {
+        Self { is_destructive: true, ..self }
+    }
+
+    pub const fn reaching_outside(self) -> Self {
+        Self { reaches_outside: true, ..self }
     }
 
     pub const fn bulk(self) -> Self {

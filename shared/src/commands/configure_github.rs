@@ -10,6 +10,12 @@ pub struct ConfigureGithub {
     /// Count reviews only by these logins. Default, or if empty: by the repository's owners, members and collaborators.
     #[schemars(length(max = limits::MEMBERSHIPS))]
     reviewers: Option<BTreeSet<Label>>,
+    /// Logins whose reviews count as well. They are added to those given before.
+    #[schemars(length(max = limits::MEMBERSHIPS))]
+    trust: Option<BTreeSet<Label>>,
+    /// Logins to take off that list.
+    #[schemars(length(max = limits::MEMBERSHIPS))]
+    distrust: Option<BTreeSet<Label>>,
     /// False turns it off and forgets the secret.
     enabled: Option<bool>,
 }
@@ -17,6 +23,8 @@ pub struct ConfigureGithub {
 #[derive(Serialize, Deserialize)]
 pub struct Configured {
     reviewers: Option<BTreeSet<String>>,
+    #[serde(default)]
+    trusted: BTreeSet<String>,
     #[serde(skip)]
     new_secret: Option<String>,
 }
@@ -26,6 +34,7 @@ pub struct Configured {
 pub struct ConfiguredView {
     enabled: bool,
     reviewers: BTreeSet<String>,
+    trusted: BTreeSet<String>,
     /// Only if this call made it. Null in a replay.
     secret: Option<String>,
 }
@@ -37,32 +46,37 @@ impl Outcome for Configured {
         Ok(ConfiguredView {
             enabled: self.reviewers.is_some(),
             reviewers: self.reviewers.unwrap_or_default(),
+            trusted: self.trusted,
             secret: self.new_secret,
         })
     }
 }
 
 impl Command for ConfigureGithub {
-    const SPEC: Spec =
-        Spec::new("integrations.github.configure", Post, "/integrations/github/settings", "").admin_only();
+    const SPEC: Spec = Spec::new("integrations.github.configure", Post, "/integrations/github/settings", "")
+        .admin_only()
+        .destructive();
     type Outcome = Configured;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Configured> {
         let present = tx.get::<GithubSettings>(keys::github_settings()).await?;
         if self.enabled == Some(false) {
             tx.delete(keys::github_settings());
-            return Ok(Configured { reviewers: None, new_secret: None });
+            return Ok(Configured { reviewers: None, trusted: BTreeSet::new(), new_secret: None });
         }
         let new_secret = (self.secret.is_none() && present.is_none()).then(crate::random_token);
-        let (secret, reviewers) = present.map(|present| (present.secret, present.reviewers)).unwrap_or_default();
-        let settings = GithubSettings {
-            secret: self.secret.clone().map(|given| given.0).or(new_secret.clone()).unwrap_or(secret),
-            reviewers: self
-                .reviewers
-                .as_ref()
-                .map_or(reviewers, |logins| logins.iter().map(|login| login.0.to_lowercase()).collect()),
-        };
+        let mut settings = present.unwrap_or_default();
+        settings.secret = self.secret.clone().map(|given| given.0).or(new_secret.clone()).unwrap_or(settings.secret);
+        if self.reviewers.is_some() {
+            settings.reviewers = logins(&self.reviewers);
+        }
+        settings.trusted = &(&settings.trusted | &logins(&self.trust)) - &logins(&self.distrust);
+        ensure_at_most(settings.trusted.len(), limits::MEMBERSHIPS, "trusted logins")?;
         tx.put(&settings);
-        Ok(Configured { reviewers: Some(settings.reviewers), new_secret })
+        Ok(Configured { reviewers: Some(settings.reviewers), trusted: settings.trusted, new_secret })
     }
+}
+
+fn logins(given: &Option<BTreeSet<Label>>) -> BTreeSet<String> {
+    given.iter().flatten().map(|login| login.0.to_lowercase()).collect()
 }

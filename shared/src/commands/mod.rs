@@ -7,6 +7,7 @@ mod checkouts;
 mod configure_github;
 mod conform;
 mod defaults;
+mod deletion;
 mod deliveries;
 mod directory;
 mod graph;
@@ -18,6 +19,7 @@ mod runs;
 mod shape;
 mod signals;
 mod size;
+mod status;
 mod tasks;
 mod transfer;
 pub mod typed;
@@ -46,8 +48,11 @@ pub static CATALOG: &[Entry] = &[
     Entry::write::<tasks::retry::RetryTask>(),
     Entry::write::<tasks::reopen::ReopenTask>(),
     Entry::write::<tasks::archive::ArchiveTask>(),
+    Entry::write::<deletion::task::DeleteTask>(),
+    Entry::write::<deletion::prune::PruneTasks>(),
     Entry::write::<tasks::comment::CommentOnTask>(),
     Entry::read::<tasks::list_comments::ListComments>(),
+    Entry::write::<deletion::comment::DeleteComment>(),
     Entry::read::<tasks::context::GetContext>(),
     Entry::read::<tasks::explain::ExplainTask>(),
     Entry::read::<tasks::list_events::ListEvents>(),
@@ -95,6 +100,7 @@ pub static CATALOG: &[Entry] = &[
     Entry::read::<signals::thread::GetThread>(),
     Entry::read::<signals::poll::PollSignals>(),
     Entry::write::<signals::ack::AckSignal>(),
+    Entry::write::<deletion::signal::DeleteSignal>(),
     Entry::write::<signals::task_signals::ClaimSignal>(),
     Entry::write::<signals::task_signals::ExtendClaim>(),
     Entry::write::<signals::task_signals::CancelSignal>(),
@@ -123,7 +129,7 @@ pub static CATALOG: &[Entry] = &[
     Entry::write::<directory::create_ring::CreateRing>(),
     Entry::read::<directory::list_rings::ListRings>(),
     Entry::write::<directory::update_ring::UpdateRing>(),
-    Entry::read::<directory::ring_status::GetRingStatus>(),
+    Entry::read::<status::GetRingStatus>(),
     Entry::read::<directory::ring_activity::GetRingActivity>(),
     Entry::write::<directory::create_role::CreateRole>(),
     Entry::read::<directory::list_roles::ListRoles>(),
@@ -144,7 +150,7 @@ mod prelude {
 
     pub use super::{
         catalog::{Command, Method::*, Outcome, Query, Spec},
-        paging::{PageEnd, Paging, Source},
+        paging::{PageEnd, PageStart, Paging, Source},
         reader::Reader,
         views::*,
         walk::{Root, WALKED_TASKS, Walk},
@@ -152,6 +158,6 @@ mod prelude {
     pub use crate::{
         domain::{rules::*, *},
         engine::{Step, Tx},
-        store::{Index, keys, ranges},
+        store::{Addition, Count, Index, keys, ranges},
     };
 }

@@ -4,6 +4,7 @@ use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use futures_util::future::try_join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
 
 use crate::{
     domain::{Error, Label, Result, limits},
@@ -31,7 +32,7 @@ pub struct Paging {
 pub struct PageEnd {
     /// Pass it as `after` for the next page. Null at the end.
     pub cursor: Option<String>,
-    /// Whether to ask again. A filter that few rows match can give an empty page that has more.
+    /// Whether to ask again. Even an empty page can have more, if the search ran out of time.
     pub has_more: bool,
 }
 
@@ -44,6 +45,12 @@ pub enum Source {
     Merged(Vec<(Index, Range)>),
     /// The same, for those that list signals.
     Signals(Vec<(Index, Range)>),
+}
+
+/// An empty page reads as "there are none", so one that has found nothing goes on for much longer.
+pub fn has_looked_enough(scanned: usize, found: usize, started: Instant) -> bool {
+    let is_out_of_time = started.elapsed().as_secs() >= limits::PAGE_SEARCH_SECONDS;
+    scanned >= limits::PAGE_SCANNED_ROWS && (found > 0 || is_out_of_time)
 }
 
 /// A row's sort key, and how many of its items have been given out.
@@ -102,7 +109,7 @@ impl Paging {
         source: Source,
         items: impl Fn(&Row) -> Result<Items> + Sync,
     ) -> Result<(Vec<Item>, PageEnd)> {
-        let start = self.start.place(list)?;
+        let (start, started) = (self.start.place(list)?, Instant::now());
         let mut window = Range::all("").reversed_if(self.is_reversed()).first(self.start.limit() + 2);
         if let Some((sort, _)) = &start {
             *(if window.descending { &mut window.to } else { &mut window.from }) = sort.clone();
@@ -132,10 +139,12 @@ impl Paging {
             let Some((last, _)) = rows.last().filter(|_| rows.len() == window.limit) else {
                 return Ok((page, PageEnd::default()));
             };
-            if scanned >= limits::PAGE_SCANNED_ROWS {
+            if has_looked_enough(scanned, page.len(), started) {
                 return Ok((page, PageEnd::resuming_at(list, (last.clone(), u16::MAX.into()))));
             }
-            window = window.after(last).first(2 * limits::PAGE_ROWS);
+            window = window.after(last).first(scanned.clamp(2 * limits::PAGE_ROWS, limits::PAGE_SCANNED_ROWS / 2));
+            // The embedded store's reads never wait, so a long search would keep this thread from other requests.
+            tokio::task::yield_now().await;
         }
     }
 

@@ -34,7 +34,7 @@ impl<'a> Reader<'a> {
 
     /// The task as it is now: an expired lease shows as taken back, though nothing has stored that yet.
     pub fn current(&self, task: Task) -> Change {
-        Change::open(task, self.caller.name.clone(), self.engine.now())
+        self.engine.open_task(task, self.caller.name.clone())
     }
 
     pub async fn task_or(&self, id: &TaskId, missing: impl FnOnce() -> Error + Send) -> Result<Change> {
@@ -46,9 +46,9 @@ impl<'a> Reader<'a> {
         self.task_or(id, || id.not_found()).await
     }
 
-    /// Tasks of a ring that the caller has already been let into.
+    /// Tasks of a ring that the caller has already been let into. Any that are missing or damaged are left out.
     pub async fn tasks(&self, keys: Vec<Key>) -> Result<Vec<Task>> {
-        Ok(self.engine.store.get_many(keys).await?.into_iter().map(|task| self.current(task).task).collect())
+        Ok(self.engine.store.get_readable(keys).await?.into_iter().map(|task| self.current(task).task).collect())
     }
 
     pub async fn run_or(&self, id: &RunId, missing: impl Fn() -> Error + Sync) -> Result<(Task, Run)> {
@@ -64,7 +64,7 @@ impl<'a> Reader<'a> {
         let ended: Vec<EndedRun> = self
             .engine
             .store
-            .get_many(stored.map(|attempt| keys::ended_run(&change.task.id, *attempt)).collect())
+            .get_readable(stored.map(|attempt| keys::ended_run(&change.task.id, *attempt)).collect())
             .await?;
         let find = |attempt: &u32| {
             change.run(*attempt).or(ended.iter().map(|ended| &ended.run).find(|run| run.attempt == *attempt))
@@ -88,7 +88,7 @@ impl<'a> Reader<'a> {
             }
             texts.missing
         };
-        let stored: Vec<StoredText> = self.engine.store.get_many(missing).await?;
+        let stored: Vec<StoredText> = self.engine.store.get_readable(missing).await?;
         known.extend(stored.iter().map(|stored| (stored.digest.as_str(), stored.text.as_str())));
         Ok(build(&mut Texts::new(&known)))
     }

@@ -5,6 +5,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::catalog::{Command, Outcome, Query, Spec};
 pub use super::{
     checkouts::{create::CreateCheckout, update::UpdateCheckout},
+    deletion::prune::{PruneTasks, Pruned},
     deliveries::{create::CreateDelivery, get::GetDelivery, update::UpdateDelivery},
     directory::whoami::WhoAmI,
     paging::{PageStart, Paging},
@@ -53,5 +54,5 @@ macro_rules! calls {
 calls! {
     queries: GetContext, GetDelivery, GetRun, GetTask, GetUsage, ListLog, ListTasks, WhoAmI;
     commands: AmendRun, AppendLog, ClaimNext, CreateCheckout, CreateDelivery, CreateRunKey, HeartbeatRun, ProgressRun,
-        ReleaseTask, ReportPauses, SubmitRun, TerminateRun, UpdateCheckout, UpdateDelivery;
+        PruneTasks, ReleaseTask, ReportPauses, SubmitRun, TerminateRun, UpdateCheckout, UpdateDelivery;
 }

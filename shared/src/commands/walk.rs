@@ -19,22 +19,29 @@ impl Walk {
         Self { tasks: tasks.into_iter().map(|task| (task.id.clone(), task)).collect(), is_cut_short: false }
     }
 
+    /// Reads those of `ids` that it doesn't have yet.
+    pub async fn add(&mut self, reader: &Reader<'_>, ids: impl IntoIterator<Item = TaskId>) -> Result<()> {
+        let unread: BTreeSet<_> = ids.into_iter().filter(|id| !self.tasks.contains_key(id)).collect();
+        let found = reader.tasks(unread.iter().map(keys::task).collect()).await?;
+        self.tasks.extend(found.into_iter().map(|task| (task.id.clone(), task)));
+        Ok(())
+    }
+
     /// Reads whatever `next` leads to from `start`, and on from there, a level to a read.
     pub async fn follow(
         &mut self,
         reader: &Reader<'_>,
         start: Vec<TaskId>,
-        next: fn(&Task) -> Vec<TaskId>,
+        next: impl Fn(&Task) -> Vec<TaskId> + Sync,
     ) -> Result<()> {
         let mut level = start;
         while !level.is_empty() {
-            let reached = level.iter().filter_map(|id| self.tasks.get(id)).flat_map(next);
+            let reached = level.iter().filter_map(|id| self.tasks.get(id)).flat_map(&next);
             let unseen: BTreeSet<_> = reached.filter(|id| !self.tasks.contains_key(id)).collect();
             let room = WALKED_TASKS.saturating_sub(self.tasks.len());
             self.is_cut_short |= unseen.len() > room;
             level = unseen.into_iter().take(room).collect();
-            let found = reader.tasks(level.iter().map(keys::task).collect()).await?;
-            self.tasks.extend(found.into_iter().map(|task| (task.id.clone(), task)));
+            self.add(reader, level.clone()).await?;
         }
         Ok(())
     }

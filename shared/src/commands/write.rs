@@ -23,7 +23,7 @@ pub const TRANSITION_ID: &str = "transition_id";
 pub trait Operation: Send + Sync {
     fn input(&self) -> Value;
     fn decide<'a>(&'a self, tx: &'a mut Tx<'_>) -> BoxFuture<'a, Step<Box<dyn Decision>>>;
-    fn recall(&self, receipt: &Receipt) -> serde_json::Result<Box<dyn Decision>>;
+    fn recall(&self, outcome: &RawValue) -> serde_json::Result<Box<dyn Decision>>;
 }
 
 /// An `Outcome`, likewise.
@@ -41,8 +41,8 @@ impl<C: Command> Operation for C {
         Box::pin(async move { Ok(Box::new(Command::decide(self, tx).await?) as Box<dyn Decision>) })
     }
 
-    fn recall(&self, receipt: &Receipt) -> serde_json::Result<Box<dyn Decision>> {
-        Ok(Box::new(serde_json::from_str::<C::Outcome>(receipt.outcome.get())?))
+    fn recall(&self, outcome: &RawValue) -> serde_json::Result<Box<dyn Decision>> {
+        Ok(Box::new(serde_json::from_str::<C::Outcome>(outcome.get())?))
     }
 }
 
@@ -100,7 +100,13 @@ impl Attempt for Request {
             && let Some(outcome) = decision.for_receipt()
         {
             let until = tx.engine.now().plus_seconds(RECEIPT_SECONDS);
-            tx.put_receipt(&Receipt { request, until, ring: tx.ring.clone(), job: tx.job.clone(), outcome });
+            tx.put_receipt(&Receipt {
+                request,
+                until,
+                ring: tx.ring.clone(),
+                job: tx.job.clone(),
+                outcome: Some(outcome),
+            });
         }
 
         let (engine, caller, texts) = (tx.engine, tx.caller.clone(), std::mem::take(&mut tx.texts));
@@ -134,9 +140,10 @@ impl Request {
                 "this `transition_id` was already used for a different request; use a new one for each change";
             return Err(Code::ExecutionIdempotencyConflict.because(message));
         }
+        let deleted = || Code::ResultDeleted.because("this was done, and an admin has since deleted what it returned");
         let decision = self
             .operation
-            .recall(&receipt)
+            .recall(receipt.outcome.as_deref().ok_or_else(deleted)?)
             .map_err(|error| Code::Internal.because(format!("unreadable receipt: {error}")))?;
         reply_after_job(tx, decision, LongTexts::default(), receipt.job.as_ref()).await
     }

@@ -66,6 +66,8 @@ pub struct Checkout {
     pub number: u32,
     /// The attempt that made it or last reused it.
     pub attempt: u32,
+    /// The attempt that made it, once another has reused it.
+    pub first_attempt: Option<u32>,
     pub kind: CheckoutKind,
     pub state: CheckoutState,
     pub cleanup_owner: CleanupOwner,

@@ -84,14 +84,33 @@ pub struct Review {
     pub decision: ReviewDecision,
     pub text: Option<Text>,
     pub commit: Option<Label>,
-    /// The commit, or else a digest of the content, that the reviewer saw.
-    pub revision: String,
+    /// The [`Delivery::fingerprint`] of what the reviewer saw.
+    #[serde(rename = "revision")]
+    pub fingerprint: String,
     pub at: Time,
+}
+
+/// A review on GitHub that doesn't count, because its author is not a trusted reviewer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct IgnoredReview {
+    pub login: String,
+    pub decision: ReviewDecision,
+}
+
+impl IgnoredReview {
+    pub fn explanation(&self) -> String {
+        let Self { login, decision } = self;
+        format!(
+            "GitHub's review by `{login}` ({decision}) was ignored, as that login is not trusted; an admin can run \
+             `chorus integrations github configure --trust {login}`, and its next review will count"
+        )
+    }
 }
 
 #[serde_with::apply(
     Option => #[serde(default, skip_serializing_if = "Option::is_none")],
     Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
+    u32 => #[serde(default, skip_serializing_if = "is_default")],
     bool => #[serde(default, skip_serializing_if = "is_default")],
 )]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,6 +119,10 @@ pub struct Delivery {
     pub kind: DeliveryKind,
     pub state: DeliveryState,
     pub required: bool,
+    /// How many times its content has changed.
+    pub changes: u32,
+    /// One of those changes came after its run was first handed in, so others may have seen an earlier content.
+    pub has_changed_under_review: bool,
     pub summary: Option<Text>,
     pub pr: Option<PullRequest>,
     pub branch: Option<Label>,
@@ -109,6 +132,7 @@ pub struct Delivery {
     /// The failures among them that no author recorded, and so no author may take back.
     pub outside_failures: Vec<Check>,
     pub reviews: Vec<Review>,
+    pub ignored_reviews: Vec<IgnoredReview>,
     /// The claimant, whoever claimed for it, and whoever wrote the content.
     pub authors: BTreeSet<Name>,
     pub merged_by: Option<Name>,
@@ -120,6 +144,18 @@ pub struct Delivery {
 
 pub(super) fn is_short_for(given: &str, sha: &str) -> bool {
     given == sha || (given.len() >= 7 && sha.starts_with(given))
+}
+
+const UNFILLED: &str = "${{";
+
+/// GitHub reports a matrix job as `test (ubuntu)` when it runs. When it is skipped its name is not filled in, and
+/// it reports as `test`, or as `test (${{ matrix.os }})`.
+fn are_forms_of_one_job(name: &str, other: &str) -> bool {
+    let fills_in = |skipped: &str, real: &str| match skipped.split_once(UNFILLED) {
+        Some((start, _)) => !start.is_empty() && real.starts_with(start),
+        None => real.strip_prefix(skipped).is_some_and(|rest| rest.starts_with(" (")),
+    };
+    fills_in(name, other) || fills_in(other, name)
 }
 
 impl Delivery {
@@ -141,8 +177,17 @@ impl Delivery {
         matches!(self.state, DeliveryState::Merged | DeliveryState::Dismissed)
     }
 
-    /// What an approval is for. A report's words are no part of any commit.
-    pub fn revision(&self) -> String {
+    pub fn revision(&self) -> u32 {
+        self.changes + 1
+    }
+
+    pub fn has_same_content(&self, other: &Delivery) -> bool {
+        (&self.summary, &self.pr, &self.branch, &self.commits, &self.artifact_refs)
+            == (&other.summary, &other.pr, &other.branch, &other.commits, &other.artifact_refs)
+    }
+
+    /// What an approval is for: the head commit, or else a digest of the content. A report's words are in no commit.
+    pub fn fingerprint(&self) -> String {
         match self.head().filter(|_| self.kind != DeliveryKind::Report) {
             Some(head) => head.0.clone(),
             None => digest(to_json(&(&self.summary, &self.artifact_refs, self.head(), self.branch()))),
@@ -152,24 +197,30 @@ impl Delivery {
     /// Each check ever named that has not passed at the head; one that hasn't run there is pending.
     pub fn unpassed_checks(&self) -> Vec<(&str, CheckStatus)> {
         let names: BTreeSet<_> = self.checks.iter().map(|check| &check.name).collect();
-        let status_at_head = |name| {
-            let run_at_head = |check: &&Check| check.name == name && check.commit.as_ref() == self.head();
-            self.checks.iter().find(run_at_head).map_or(CheckStatus::Pending, |check| check.status)
+        let at_head = Vec::from_iter(self.checks.iter().filter(|check| check.commit.as_ref() == self.head()));
+        let status_at_head = |name: &Label| match at_head.iter().find(|check| check.name == *name) {
+            Some(check) => check.status,
+            // The job's other form has reported here, and must pass under its own name.
+            None if at_head.iter().any(|check| are_forms_of_one_job(&check.name.0, &name.0)) => CheckStatus::Passed,
+            None if name.0.contains(UNFILLED) => CheckStatus::Passed,
+            None => CheckStatus::Pending,
         };
         names
             .into_iter()
-            .map(|name| (name.0.as_str(), status_at_head(name.clone())))
+            .map(|name| (name.0.as_str(), status_at_head(name)))
             .filter(|(_, status)| *status != CheckStatus::Passed)
             .collect()
     }
 
     /// Each reviewer's last word on the present content counts, and one objection outweighs approvals.
     pub fn verdict(&self) -> Option<ReviewDecision> {
-        let revision = self.revision();
+        let present = self.fingerprint();
         let mut heard = BTreeSet::new();
         let mut verdict = None;
         for review in self.reviews.iter().rev() {
-            if review.revision != revision || self.authors.contains(&review.reviewer) || !heard.insert(&review.reviewer)
+            if review.fingerprint != present
+                || self.authors.contains(&review.reviewer)
+                || !heard.insert(&review.reviewer)
             {
                 continue;
             }

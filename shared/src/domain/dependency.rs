@@ -103,6 +103,10 @@ pub struct Dependency {
     pub must_succeed: bool,
     /// May lag behind a blocker that has just ended, but never behind one that was reopened.
     pub satisfied: bool,
+    /// Its blocker had to succeed, and has ended in another way.
+    pub is_dead_end: bool,
+    /// Its blocker no longer lists this task, which had finished. `satisfied` is then as it was at that time.
+    pub is_unlisted: bool,
     pub created_at: Time,
 }
 
@@ -114,7 +118,36 @@ impl Dependency {
         }
     }
 
-    pub fn is_satisfied_by(&self, blocker: &Task) -> bool {
-        if self.must_succeed { blocker.completed_at.is_some() } else { blocker.is_terminal() }
+    pub fn is_satisfied_by(&self, progress: BlockerProgress) -> bool {
+        match progress {
+            BlockerProgress::Unfinished => false,
+            BlockerProgress::Abandoned => !self.must_succeed,
+            BlockerProgress::Succeeded => true,
+        }
+    }
+
+    pub fn follow(&mut self, progress: BlockerProgress) {
+        self.satisfied = self.is_satisfied_by(progress);
+        self.is_dead_end = progress == BlockerProgress::Abandoned && !self.satisfied;
+    }
+}
+
+/// All that an edge needs to know of its blocker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BlockerProgress {
+    Unfinished,
+    /// Cancelled, or archived without having been done.
+    Abandoned,
+    Succeeded,
+}
+
+impl Task {
+    pub fn progress(&self) -> BlockerProgress {
+        match self.completed_at {
+            Some(_) => BlockerProgress::Succeeded,
+            None if self.is_terminal() => BlockerProgress::Abandoned,
+            None => BlockerProgress::Unfinished,
+        }
     }
 }

@@ -29,6 +29,8 @@ pub enum EventKind {
     TaskArchived,
     #[serde(rename = "task.commented")]
     TaskCommented,
+    #[serde(rename = "task.disputed")]
+    TaskDisputed,
     #[serde(rename = "run.heartbeat")]
     RunHeartbeat,
     #[serde(rename = "run.progressed")]
@@ -82,6 +84,9 @@ pub struct EventBatch {
     /// Orders the batch among its ring's.
     pub position: String,
     pub events: Vec<Event>,
+    /// The name of the receipt that was committed with it, which may hold a copy of the task's text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<String>,
 }
 
 /// One change to a task, as lists and webhooks show it.
@@ -115,9 +120,14 @@ impl EventBatch {
             at: event.at,
             position: format!("{position}.{:010}", event.version),
             urgency: None,
+            has_reason: false,
             data: Some(serde_json::json!(event)),
         };
-        self.views().into_iter().map(notice).collect()
+        let mut notices = Vec::from_iter(self.views().into_iter().map(notice));
+        for notice in &mut notices {
+            notice.drop_reason();
+        }
+        notices
     }
 
     pub fn views(self) -> Vec<EventView> {

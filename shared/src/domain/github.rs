@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{CheckStatus, External, PullRequest, ReviewDecision, TaskId, Time, limits};
+use super::{CheckStatus, External, PullRequest, ReviewDecision, TaskId, Time, is_default, limits};
 
 /// `owner/repo#12`, in lower case.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -71,13 +71,22 @@ pub struct Pull {
     pub latest: Option<PullSnapshot>,
     /// Each reviewer's last word.
     pub reviews: BTreeMap<String, PullReview>,
+    /// The last word of each reviewer who is not trusted, without its text.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub ignored_reviews: BTreeMap<String, PullReview>,
     /// The tasks that have a delivery for it or an edge to it.
     pub watchers: BTreeSet<TaskId>,
 }
 
 impl Pull {
     pub fn unheard_of(name: PullName) -> Self {
-        Self { name, latest: None, reviews: BTreeMap::new(), watchers: BTreeSet::new() }
+        Self {
+            name,
+            latest: None,
+            reviews: BTreeMap::new(),
+            ignored_reviews: BTreeMap::new(),
+            watchers: BTreeSet::new(),
+        }
     }
 
     /// GitHub's times are whole seconds. Within one, only an event that `follows` the known snapshot replaces it.
@@ -92,12 +101,26 @@ impl Pull {
         }
     }
 
-    pub fn observe_review(&mut self, login: String, review: PullReview) {
-        let order = |review: &PullReview| (review.at, review.id, review.decision.is_none());
-        let has_room = self.reviews.len() < limits::GITHUB_REVIEWERS;
-        if self.reviews.get(&login).map_or(has_room, |known| order(known) < order(&review)) {
-            self.reviews.insert(login, review);
+    pub fn observe_review(&mut self, login: String, review: PullReview, is_trusted: bool) {
+        if is_trusted {
+            self.ignored_reviews.remove(&login);
+            keep_last_word(&mut self.reviews, login, review);
+        } else {
+            keep_last_word(&mut self.ignored_reviews, login, PullReview { text: None, ..review });
         }
+    }
+}
+
+fn keep_last_word(reviews: &mut BTreeMap<String, PullReview>, login: String, review: PullReview) {
+    let order = |review: &PullReview| (review.at, review.id, review.decision.is_none());
+    if reviews.get(&login).is_none_or(|known| order(known) < order(&review)) {
+        reviews.insert(login, review);
+    }
+    // Past the cap the oldest is forgotten, and a request for changes only if there is nothing else.
+    if reviews.len() > limits::GITHUB_REVIEWERS {
+        let worth = |review: &PullReview| (review.decision == Some(ReviewDecision::ChangesRequested), review.at);
+        let spare = reviews.iter().min_by_key(|(_, review)| worth(review)).map(|(login, _)| login.clone());
+        reviews.retain(|login, _| Some(login) != spare.as_ref());
     }
 }
 
@@ -106,14 +129,21 @@ pub struct CheckResult {
     /// A check that is run again gets a higher one.
     pub id: u64,
     pub status: CheckStatus,
+    /// It was cancelled or went stale. Its status is pending, unless another suite's job of that name has a result.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_void: bool,
     pub at: Time,
 }
+
+/// A check's name is not unique: each workflow, and each run of one, is a suite with jobs of its own.
+const SUITE_SEPARATOR: char = '\0';
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CommitChecks {
     pub repo: String,
     pub sha: String,
-    pub checks: BTreeMap<String, CheckResult>,
+    /// By name, followed by the separator and the suite if the check has one.
+    checks: BTreeMap<String, CheckResult>,
     /// The pull requests that it has been the head of. An event from a fork doesn't say.
     pub pulls: BTreeSet<u32>,
 }
@@ -123,29 +153,93 @@ impl CommitChecks {
         Self { repo: repo.to_lowercase(), sha: sha.to_owned(), checks: BTreeMap::new(), pulls: BTreeSet::new() }
     }
 
-    pub fn observe(&mut self, name: String, result: CheckResult) {
+    pub fn observe(&mut self, name: &str, suite: Option<u64>, result: CheckResult) {
+        let key = suite.map_or(name.to_owned(), |suite| format!("{name}{SUITE_SEPARATOR}{suite}"));
+        // Format 1 kept no suites, and its result must give way to a later run's.
+        if suite.is_some() && self.checks.get(name).is_some_and(|known| known.id <= result.id) {
+            self.checks.remove(name);
+        }
         // Where nothing else tells two results apart, the failure stands.
         let order = |result: &CheckResult| {
-            (result.id, result.status != CheckStatus::Pending, result.at, result.status == CheckStatus::Failed)
+            let is_over = result.status != CheckStatus::Pending || result.is_void;
+            (result.id, is_over, result.at, result.status == CheckStatus::Failed)
         };
-        if self.checks.get(&name).is_none_or(|known| order(known) < order(&result)) {
-            self.checks.insert(name, result);
+        if self.checks.get(&key).is_none_or(|known| order(known) < order(&result)) {
+            self.checks.insert(key, result);
         }
-        // Past the cap a pass is forgotten, never a check that stands in the way.
+        // Past the cap, the result that stands least in the way is forgotten.
         if self.checks.len() > limits::GITHUB_CHECKS {
-            let spare = self
-                .checks
-                .iter()
-                .min_by_key(|(_, result)| (result.status != CheckStatus::Passed, result.status == CheckStatus::Failed));
-            spare.map(|(name, _)| name.clone()).and_then(|name| self.checks.remove(&name));
+            let spare = self.checks.iter().min_by_key(|(_, result)| result.weight()).map(|(key, _)| key.clone());
+            self.checks.retain(|key, _| Some(key) != spare.as_ref());
+        }
+    }
+
+    /// Each name's status, which is the worst among the jobs of that name.
+    pub fn statuses(&self) -> impl Iterator<Item = (&str, CheckStatus)> {
+        let mut worst = BTreeMap::<&str, &CheckResult>::new();
+        for (key, result) in &self.checks {
+            let name = key.split(SUITE_SEPARATOR).next().unwrap_or(key);
+            if worst.get(name).is_none_or(|known| known.weight() < result.weight()) {
+                worst.insert(name, result);
+            }
+        }
+        worst.into_iter().map(|(name, result)| (name, result.status))
+    }
+}
+
+impl CheckResult {
+    fn weight(&self) -> u8 {
+        match self.status {
+            _ if self.is_void => 0,
+            CheckStatus::Passed => 1,
+            CheckStatus::Pending => 2,
+            CheckStatus::Failed => 3,
         }
     }
 }
 
-/// How GitHub's webhook is checked, and whose reviews count.
+/// One event, reduced to what Chorus keeps.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GithubNews {
+    /// With the head that it replaces, for a push, and whether it opens or closes the pull request.
+    Snapshot {
+        name: PullName,
+        snapshot: PullSnapshot,
+        before: Option<String>,
+        changes_state: bool,
+    },
+    Review {
+        name: PullName,
+        login: String,
+        review: PullReview,
+        is_trusted: bool,
+    },
+    Check {
+        repo: String,
+        sha: String,
+        pulls: Vec<u32>,
+        name: String,
+        suite: Option<u64>,
+        result: CheckResult,
+    },
+}
+
+/// How GitHub's webhook is checked, and whose reviews count.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct GithubSettings {
     pub secret: String,
-    /// If any, only these logins.
+    /// If any, these logins take the place of the repository's owners, members and collaborators.
     pub reviewers: BTreeSet<String>,
+    /// Logins that count as well.
+    #[serde(default)]
+    pub trusted: BTreeSet<String>,
+}
+
+impl GithubSettings {
+    /// `association` is the nearest that a payload comes to saying who has write access.
+    pub fn trusts(&self, login: &str, association: &str) -> bool {
+        let is_insider = ["OWNER", "MEMBER", "COLLABORATOR"].contains(&association);
+        self.trusted.contains(login) || self.reviewers.contains(login) || (self.reviewers.is_empty() && is_insider)
+    }
 }

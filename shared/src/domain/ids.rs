@@ -82,7 +82,7 @@ id!(SignalId, "signal", SignalNotFound);
 id!(WebhookId, "webhook", WebhookNotFound);
 id!(WebhookDeliveryId, "webhook_delivery", WebhookDeliveryNotFound);
 id!(ClaimLock, "claim");
-id!(CommentId, "comment");
+id!(CommentId, "comment", CommentNotFound);
 id!(EventId, "event");
 id!(JobId, "job");
 numbered_within_task!(RunId, CheckoutId, DependencyId, ClaimLock, CommentId, EventId);

@@ -25,7 +25,12 @@ pub const WAIT_SECONDS: u32 = 20;
 // Replies.
 pub const PAGE_ROWS: usize = 100;
 pub const DEFAULT_PAGE_ROWS: usize = 20;
+/// A page that has found something ends once it has looked at this many rows.
 pub const PAGE_SCANNED_ROWS: usize = 1000;
+/// A page that has found nothing goes on looking for this long.
+pub const PAGE_SEARCH_SECONDS: u64 = 3;
+/// A store that is billed for what it reads counts no further.
+pub const COUNTED_ROWS: usize = 2000;
 pub const PAGE_TEXT_BYTES: usize = 512 * KIB;
 /// A page ends early once the rows behind it come to this.
 pub const PAGE_BYTES: usize = MIB;
@@ -74,6 +79,10 @@ pub const NOTES_PER_RUN: usize = 10;
 /// This many excused endings hold a task, if another task succeeded between each and the one before.
 pub const LONE_EXCUSES: u32 = 10;
 pub const PAUSES_PER_RUNNER: usize = 50;
+/// How many tasks a run's key may add. It may add as many comments, and as many signals.
+pub const ADDITIONS_PER_RUN: usize = 300;
+/// How many tasks one call of `tasks.prune` looks at.
+pub const PRUNED_TASKS: usize = 100;
 
 // Usage and logs.
 pub const RUN_TOKENS: u64 = 1_000_000_000_000;
@@ -97,9 +106,14 @@ pub const CHECKS_PER_DELIVERY: usize = 200;
 pub const ARTIFACTS_PER_DELIVERY: usize = 100;
 pub const REVIEWS_PER_DELIVERY: usize = 50;
 pub const LIVE_CHECKOUTS_PER_TASK: usize = 10;
+pub const CHECKOUT_BYTES_PER_TASK: usize = 24 * KIB;
 
 // The graph.
 pub const BLOCKERS: usize = 100;
+/// For the systems, ids and states of one task's external edges together.
+pub const EXTERNAL_BYTES_PER_TASK: usize = 64 * KIB;
+/// An external edge can always be given a state that is this short.
+pub const SHORT_STATE_BYTES: usize = 16;
 pub const BLOCKERS_PER_RELEASE: usize = 25;
 pub const DEPENDENTS: usize = 1000;
 pub const DEPENDENTS_ON_REOPEN: usize = 30;
@@ -118,6 +132,8 @@ pub const SIGNAL_TAGS: usize = 32;
 pub const SIGNAL_RESOURCES: usize = 32;
 pub const HANDOFF_STEPS: usize = 30;
 pub const STALE_SECONDS: u32 = 7 * 24 * 3600;
+/// How long an inbox lists the last pulse of a sender that has gone quiet.
+pub const PULSE_SECONDS: u32 = 30 * 24 * 3600;
 /// An imported task signal whose claim expires this many times is a dead letter.
 pub const SIGNAL_DELIVERIES: u32 = 3;
 pub const GATES_PER_CHANGE: usize = 10;
@@ -145,17 +161,46 @@ pub const UNDELIVERED_WEBHOOK_SECONDS: u32 = 90 * 24 * 3600;
 pub const SECRET_OVERLAP_SECONDS: u32 = 30 * 24 * 3600;
 pub const DEFAULT_SECRET_OVERLAP_SECONDS: u32 = 24 * 3600;
 pub const REPLAYS_PER_CALL: usize = 90;
+pub const RETRY_AFTER_SECONDS: u32 = 24 * 3600;
+
+// A task's row. Each part that callers can grow has a limit of its own, so the whole can't outgrow the row.
+/// JSON spends up to this many bytes on one character.
+const ESCAPED: usize = 6;
+/// A task's own fields: its title, its repo, three labels, three texts, its capabilities and answers, and the rest.
+const TASK_FIELD_BYTES: usize = ESCAPED * (TITLE_CHARS + LOCATION_CHARS + 3 * LABEL_CHARS + 3 * INLINE_TEXT_BYTES)
+    + (TASK_CAPABILITIES + CONTEXT_ANSWERS) * ID_CHARS
+    + 3 * KIB;
+/// A run, less its deliveries: its notes, its summary, two labels, and the rest.
+pub const RUN_FIELD_BYTES: usize = ESCAPED * ((NOTES_PER_RUN + 1) * INLINE_TEXT_BYTES + 2 * LABEL_CHARS) + 2 * KIB;
+/// An edge's number, time and flags, with either a blocker's id or a short state.
+const EDGE_BYTES: usize = 256;
+/// The longest id that a task can have, as an entry of a list.
+const LISTED_ID_BYTES: usize = LEGACY_ID_CHARS + r#""task:","#.len();
+const TASK_BYTES: usize = TASK_FIELD_BYTES
+    + RUN_FIELD_BYTES
+    + DELIVERIES_BYTES_PER_RUN
+    + CHECKOUT_BYTES_PER_TASK
+    + EXTERNAL_BYTES_PER_TASK
+    + BLOCKERS * EDGE_BYTES
+    + DEPENDENTS * LISTED_ID_BYTES;
+/// A row's key and its places in the indexes.
+pub const ROW_KEY_BYTES: usize = 4 * KIB;
 
 /// A changed task writes its row and its events, and its run if that lapsed meanwhile.
 const ACTIONS_PER_TASK: usize = 3;
+/// What an ending can write besides: texts, a comment, usage, a receipt, a job, and an alert with its entries.
+const ACTIONS_TO_END: usize = 16;
 const _: () = {
+    // However full callers have made a task, it can be claimed, unblocked, ended and cancelled.
+    assert!(TASK_BYTES + ROW_KEY_BYTES <= ROW_BYTES);
+    assert!(ACTIONS_PER_TASK + LIVE_CHECKOUTS_PER_TASK + ACTIONS_TO_END < COMMIT_ACTIONS);
+    assert!(3 * ROW_BYTES + CHECKOUT_BYTES_PER_TASK + 3 * ESCAPED * PROSE_BYTES < COMMIT_BYTES);
     assert!((DEPENDENTS_ON_REOPEN + 2) * ACTIONS_PER_TASK < COMMIT_ACTIONS);
     assert!((JOB_STEP_TASKS + 2) * ACTIONS_PER_TASK < COMMIT_ACTIONS);
     assert!((BLOCKERS_PER_RELEASE + 2) * ACTIONS_PER_TASK + LIVE_CHECKOUTS_PER_TASK < COMMIT_ACTIONS);
     // An append also writes its chunk, the log's head and a receipt.
     assert!(LOG_CHUNKS_PUSHED_OUT + 3 <= COMMIT_ACTIONS);
-    // JSON spends up to six bytes on one.
-    assert!(6 * PROSE_BYTES + 4 * KIB < ROW_BYTES);
-    assert!(6 * PAGE_TEXT_BYTES < 4 * MIB);
+    assert!(ESCAPED * PROSE_BYTES + 4 * KIB < ROW_BYTES);
+    assert!(ESCAPED * PAGE_TEXT_BYTES < 4 * MIB);
     assert!(PLAN_KEYS * (PLAN_KEY_BYTES + 64) < ROW_BYTES);
 };

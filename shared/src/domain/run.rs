@@ -72,6 +72,8 @@ pub struct Run {
     pub deadline: Option<Time>,
     pub heartbeat_at: Option<Time>,
     pub submitted_at: Option<Time>,
+    /// It was submitted, and its worker took that back.
+    pub was_taken_back: bool,
     pub comments_seen: u32,
     pub notes: Vec<Note>,
     pub summary: Option<Text>,
@@ -79,6 +81,8 @@ pub struct Run {
     /// The number of the primary delivery.
     pub primary: Option<u32>,
     pub ended_at: Option<Time>,
+    /// Whose call ended it, unless that was its claimant.
+    pub ended_by: Option<Name>,
     pub termination_reason: Option<Text>,
     pub excuse: Option<Excuse>,
     pub usage: Option<Usage>,
@@ -95,6 +99,12 @@ impl Run {
 
     pub fn was_held_by(&self, name: &Name) -> bool {
         self.claimant == *name || self.opened_by.as_ref() == Some(name)
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &Text> {
+        let own = self.notes.iter().map(|note| &note.text).chain(&self.summary).chain(&self.termination_reason);
+        let reviews = self.deliveries.iter().flat_map(|delivery| &delivery.reviews).flat_map(|review| &review.text);
+        own.chain(self.deliveries.iter().flat_map(|delivery| &delivery.summary)).chain(reviews)
     }
 
     pub fn delivery(&self, number: u32) -> Option<&Delivery> {

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Identity, Label, Location, Name, SignalId, TaskId, Time, display_as_wire_name, is_default, limits};
+use super::{Identity, Label, Location, Name, RunId, SignalId, TaskId, Time, display_as_wire_name, is_default, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -107,7 +107,8 @@ pub struct Address {
     pub to_identity: Option<Name>,
     /// Only those who fill this role.
     pub to_role: Option<Name>,
-    /// Only members of this ring, which you must be in. With no address at all, a signal reaches everyone.
+    /// Only members of this ring, which you must be in. With no address at all, a signal reaches everyone, or
+    /// from a run's key that run's ring.
     pub to_ring: Option<Name>,
 }
 
@@ -173,7 +174,11 @@ pub struct Signal {
     pub urgency: Urgency,
     pub from_identity: Name,
     pub from_role: Name,
+    /// The run whose key sent it.
+    pub from_run: Option<RunId>,
     pub to: Address,
+    /// It is about this ring's work, so only those who may enter the ring can read it, whatever its address.
+    pub confined_to: Option<Name>,
     pub parent: Option<SignalId>,
     /// The first signal of its thread, unless that is this one.
     pub root: Option<SignalId>,
@@ -192,6 +197,8 @@ pub struct Signal {
     pub is_stale: bool,
     /// It is for one identity, who has resolved it.
     pub is_cleared: bool,
+    /// Its text is gone and no one can read it. The row stays, because the signal logs have no gaps.
+    pub is_deleted: bool,
 
     pub decision: Option<Decision>,
     /// The tasks that wait on this gate, all of one ring.
@@ -221,7 +228,9 @@ impl Signal {
             urgency: Urgency::default(),
             from_identity,
             from_role,
+            from_run: None,
             to,
+            confined_to: None,
             parent: None,
             root: None,
             task: None,
@@ -235,6 +244,7 @@ impl Signal {
             acked_by: None,
             is_stale: false,
             is_cleared: false,
+            is_deleted: false,
             decision: None,
             waiters: BTreeSet::new(),
             waiters_ring: None,
@@ -246,8 +256,22 @@ impl Signal {
         }
     }
 
+    fn is_withheld_from(&self, identity: &Identity) -> bool {
+        self.is_deleted || self.confined_to.as_ref().is_some_and(|ring| !identity.can_enter(ring))
+    }
+
+    pub fn reaches(&self, identity: &Identity) -> bool {
+        self.to.reaches(identity) && !self.is_withheld_from(identity)
+    }
+
     pub fn is_visible_to(&self, identity: &Identity) -> bool {
-        identity.is_admin || identity.name == self.from_identity || self.to.reaches(identity)
+        let is_party = identity.is_admin || identity.name == self.from_identity || self.to.reaches(identity);
+        is_party && !self.is_withheld_from(identity)
+    }
+
+    /// Whether it came from `tasks.ask`, and so wants an answer in words.
+    pub fn is_question(&self) -> bool {
+        self.signal_type == SignalType::ApprovalRequest && self.task.is_some()
     }
 
     pub fn thread(&self) -> &SignalId {
@@ -267,6 +291,7 @@ impl Signal {
     /// Where it shows for a recipient who hasn't resolved it.
     pub fn view(&self) -> Option<InboxView> {
         match self.routing {
+            _ if self.is_deleted => None,
             Routing::Failed | Routing::DeadLetter => None,
             Routing::Acked => Some(InboxView::History),
             Routing::Pending | Routing::Leased if self.is_stale => Some(InboxView::Stale),

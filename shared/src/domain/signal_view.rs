@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{
-    Decision, Label, Location, Metadata, Name, Routing, Signal, SignalId, SignalType, TaskId, TaskStatus, Time, Urgency,
+    Decision, Label, Location, Metadata, Name, Routing, RunId, Signal, SignalId, SignalType, TaskId, TaskStatus, Time,
+    Urgency,
 };
 
 /// What can change about a signal.
@@ -45,6 +46,8 @@ pub struct SignalView {
     urgency: Urgency,
     from_identity: Name,
     from_role: Name,
+    /// The run whose key sent it.
+    from_run_id: Option<RunId>,
     to_identity: Option<Name>,
     to_role: Option<Name>,
     to_ring: Option<Name>,
@@ -73,6 +76,7 @@ impl SignalView {
             urgency: signal.urgency,
             from_identity: signal.from_identity,
             from_role: signal.from_role,
+            from_run_id: signal.from_run,
             to_identity: signal.to.to_identity,
             to_role: signal.to.to_role,
             to_ring: signal.to.to_ring,

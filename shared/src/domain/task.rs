@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Capability, Checkout, DeliveryKind, Dependency, Label, Location, Name, Run, SignalId, TaskId, Text, Time, Title,
-    UsageTotal, display_as_wire_name, is_default, limits::DEFAULT_FAILURES,
+    Capability, Checkout, DeliveryId, DeliveryKind, Dependency, Label, Location, Name, Run, RunId, SignalId, TaskId,
+    Text, Time, Title, UsageTotal, display_as_wire_name, is_default, limits::DEFAULT_FAILURES,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -69,6 +69,21 @@ pub struct Hold {
     pub since: Time,
 }
 
+/// Something that came against a task's work after the task was done. Reopening or archiving the task clears it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Dispute {
+    pub delivery_id: DeliveryId,
+    pub objection: String,
+    pub since: Time,
+}
+
+/// An agent has weakened the task's gate. That is for others' work: if it claims the task, the gate comes back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Waiver {
+    pub by: Name,
+    pub gate: DoneWhen,
+}
+
 /// Ordered from the weakest gate to the strongest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -85,6 +100,7 @@ display_as_wire_name!(TaskState, ExecutionState, HoldReason, DoneWhen);
     Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
     BTreeSet => #[serde(default, skip_serializing_if = "BTreeSet::is_empty")],
     u32 => #[serde(default, skip_serializing_if = "is_default")],
+    bool => #[serde(default, skip_serializing_if = "is_default")],
     i32 => #[serde(default, skip_serializing_if = "is_default")],
     DoneWhen => #[serde(default, skip_serializing_if = "is_default")],
 )]
@@ -97,6 +113,8 @@ pub struct Task {
     /// The number of events so far.
     pub version: u64,
     pub created_by: Name,
+    /// The run whose key created it.
+    pub created_by_run: Option<RunId>,
     pub created_at: Time,
     pub updated_at: Time,
     pub completed_at: Option<Time>,
@@ -114,13 +132,16 @@ pub struct Task {
     pub max_runtime_seconds: Option<u32>,
     pub expects: Option<DeliveryKind>,
     pub done_when: DoneWhen,
+    pub waiver: Option<Waiver>,
     pub task_spec_revision: Option<Label>,
     /// The plan that made it.
     pub plan: Option<Label>,
 
     pub hold: Option<Hold>,
-    /// The signal that told its creator of the hold.
-    pub hold_alert: Option<SignalId>,
+    pub dispute: Option<Dispute>,
+    /// The signal that told its creator of the hold or the dispute.
+    #[serde(rename = "hold_alert")]
+    pub alert: Option<SignalId>,
     pub retry_at: Option<Time>,
     pub failures: u32,
     pub quick_releases: u32,
@@ -137,6 +158,8 @@ pub struct Task {
     pub checkouts: Vec<Checkout>,
     pub dependencies: Vec<Dependency>,
     pub dependents: BTreeSet<TaskId>,
+    /// Finished dependents have been taken off that list, to make room.
+    pub has_unlisted_dependents: bool,
     pub graph_revision: u32,
     /// The last gates to have been decided while the task waited on them.
     pub answers: Vec<SignalId>,
@@ -144,6 +167,7 @@ pub struct Task {
     // Children are numbered from these.
     pub attempts: u32,
     pub comments: u32,
+    pub comments_deleted: u32,
     pub checkouts_made: u32,
     pub dependencies_made: u32,
 }
@@ -157,6 +181,7 @@ impl Task {
             stage: Stage::Ready,
             version: 0,
             created_by,
+            created_by_run: None,
             created_at: now,
             updated_at: now,
             completed_at: None,
@@ -173,10 +198,12 @@ impl Task {
             max_runtime_seconds: None,
             expects: None,
             done_when: DoneWhen::default(),
+            waiver: None,
             task_spec_revision: None,
             plan: None,
             hold: None,
-            hold_alert: None,
+            dispute: None,
+            alert: None,
             retry_at: None,
             failures: 0,
             quick_releases: 0,
@@ -190,10 +217,12 @@ impl Task {
             checkouts: Vec::new(),
             dependencies: Vec::new(),
             dependents: BTreeSet::new(),
+            has_unlisted_dependents: false,
             graph_revision: 0,
             answers: Vec::new(),
             attempts: 0,
             comments: 0,
+            comments_deleted: 0,
             checkouts_made: 0,
             dependencies_made: 0,
         }
@@ -233,6 +262,12 @@ impl Task {
         self.dependencies.iter().filter_map(Dependency::blocker)
     }
 
+    /// The texts that a later change can replace or push out. Those of an ended run stay as they are.
+    pub fn replaceable_texts(&self) -> impl Iterator<Item = &Text> {
+        let own = [&self.body, &self.metadata, &self.spawn_hint].into_iter().flatten();
+        own.chain(self.run.iter().flat_map(Run::texts))
+    }
+
     pub fn has_attempt(&self, attempt: u32) -> bool {
         (1..=self.attempts).contains(&attempt)
     }
@@ -256,6 +291,9 @@ pub struct Comment {
     pub task: TaskId,
     pub number: u32,
     pub author: Name,
+    /// The run whose key wrote it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunId>,
     pub text: Text,
     pub at: Time,
 }

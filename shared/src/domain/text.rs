@@ -52,6 +52,14 @@ pub enum Text {
 }
 
 impl Text {
+    /// None for text that sits in its record.
+    pub fn digest(&self) -> Option<&str> {
+        match self {
+            Text::Inline(_) => None,
+            Text::Stored { digest, .. } => Some(digest),
+        }
+    }
+
     pub fn bytes(&self) -> usize {
         match self {
             Text::Inline(text) => text.len(),

@@ -76,3 +76,9 @@ impl JsonSchema for Time {
         json_schema!({"type": "string", "format": "date-time"})
     }
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Period {
+    pub from: Time,
+    pub until: Time,
+}

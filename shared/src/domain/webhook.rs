@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     EventKind, Location, Name, Signal, Time, Urgency, WebhookDeliveryId, WebhookId, digest, display_as_wire_name,
-    limits,
+    is_default, limits,
 };
 
 /// The waits between ten attempts, which together take a little over three days.
@@ -51,6 +51,19 @@ pub struct Notice {
     pub urgency: Option<Urgency>,
     /// None for a signal, which may be large and so is read when it is sent.
     pub data: Option<serde_json::Value>,
+    /// An event's `reason` is a user's text. It is read when it is sent, so that deleting the task leaves no copy here.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_reason: bool,
+}
+
+impl Notice {
+    /// Takes the reason out of its event, and returns whether there was one.
+    pub fn drop_reason(&mut self) -> bool {
+        let reason = self.data.as_mut().and_then(|event| event.get_mut("reason")).map(serde_json::Value::take);
+        let had_one = reason.is_some_and(|reason| !reason.is_null());
+        self.has_reason |= had_one;
+        had_one
+    }
 }
 
 impl From<Signal> for Notice {
@@ -63,6 +76,7 @@ impl From<Signal> for Notice {
             position: signal.position,
             urgency: Some(signal.urgency),
             data: None,
+            has_reason: false,
         }
     }
 }
@@ -149,15 +163,16 @@ impl WebhookDelivery {
         self.status == WebhookStatus::Pending && self.due_at <= now
     }
 
-    /// `jitter` in 0..1 lengthens the wait by up to a tenth.
-    pub fn record(&mut self, answer: ReceiverAnswer, jitter: f64) {
+    /// `asked_seconds` is the receiver's `Retry-After`. `jitter` in 0..1 lengthens the wait by up to a tenth.
+    pub fn record(&mut self, answer: ReceiverAnswer, asked_seconds: u32, jitter: f64) {
         let wait = RETRY_SECONDS.get((self.attempts - self.forgiven) as usize);
         self.attempts += 1;
         self.status = match (answer.status, wait) {
             (Some(200..300), _) => WebhookStatus::Delivered,
             (Some(410), _) | (_, None) => WebhookStatus::DeadLetter,
             (_, Some(seconds)) => {
-                self.due_at = answer.at.plus_millis((f64::from(*seconds) * (1000.0 + 100.0 * jitter)) as i64);
+                let seconds = asked_seconds.min(limits::RETRY_AFTER_SECONDS).max(*seconds);
+                self.due_at = answer.at.plus_millis((f64::from(seconds) * (1000.0 + 100.0 * jitter)) as i64);
                 WebhookStatus::Pending
             }
         };

@@ -9,7 +9,7 @@ use futures_util::future::try_join;
 
 use super::{Engine, Secret};
 use crate::{
-    domain::{ApiKey, Code, Error, Identity, IdentityType, KeyId, Name, Result, RunId, Task, Time, rules::Change},
+    domain::{ApiKey, Code, Error, Identity, IdentityType, KeyId, Name, Result, RunId, Task, Time},
     store::{RunKey, keys},
 };
 
@@ -27,6 +27,11 @@ impl Caller {
         static SYSTEM: LazyLock<Arc<Identity>> =
             LazyLock::new(|| Arc::new(Identity::new(Name::system(), IdentityType::Agent, true, Time::default())));
         Self { identity: SYSTEM.clone(), key: None, run: None }
+    }
+
+    /// The ring of the run that the key is for, if it is that kind of key and its holder is still a member.
+    pub fn ring_of_run(&self) -> Option<&Name> {
+        self.run.as_ref().and(self.rings.first())
     }
 
     pub fn key_id(&self) -> Option<&KeyId> {
@@ -80,7 +85,7 @@ impl Engine {
         // Revoking the key that made it revokes it too.
         let maker = self.holder_of(key.made_with.clone().ok_or_else(ended)?);
         let (task, _) = try_join(self.store.get::<Task>(keys::task(&task)), maker).await?;
-        let task = Change::open(task.ok_or_else(ended)?, Name::system(), self.now()).task;
+        let task = self.open_task(task.ok_or_else(ended)?, Name::system()).task;
         let claimant =
             self.identity(&task.run.filter(|run| run.attempt == attempt).ok_or_else(ended)?.claimant).await?;
         let rings = [task.ring].into_iter().filter(|ring| claimant.can_enter(ring)).collect();

@@ -10,8 +10,8 @@ use super::{Halt, Step, Tx};
 use crate::{
     domain::{
         Edge, Error, SignalId, Task, TaskId,
-        limits::{BLOCKERS_PER_RELEASE, CYCLE_CHECK_TASKS},
-        rules::{Change, cycle_through, graph_limit},
+        limits::{BLOCKERS_PER_RELEASE, DEPENDENTS},
+        rules::Change,
     },
     store::{ChunkWork, GraphRevision, Link, keys},
 };
@@ -42,7 +42,7 @@ impl Tx<'_> {
         self.link(change, edges).await?;
         self.link_gates(&mut [change], gates_in(edges)).await?;
         self.sync_edges(change).await?;
-        self.refuse_cycle(&change.task.id, blockers).await
+        self.refuse_cycle(&change.task, blockers).await
     }
 
     /// Creates a drafted task with its edges. Nothing waits on it yet, so they can't close a cycle.
@@ -66,10 +66,16 @@ impl Tx<'_> {
         draft.announce_creation();
         let (task, _) = self.save(draft);
         if !links.is_empty() {
-            let job = self.stage_chunks(&task.ring, vec![ChunkWork::Link(links)], Some(task.clone()));
-            self.put(&job);
+            self.link_later(&task, links);
         }
         Ok(task)
+    }
+
+    /// Starts the job that has the task's blockers list it.
+    pub fn link_later(&mut self, task: &Task, links: Vec<Link>) {
+        let job = self.stage_chunks(&task.ring, vec![ChunkWork::Link(links)], Some(task.clone()));
+        self.trace(&task.id, keys::job(&job.id));
+        self.accept(&job);
     }
 
     /// Checks links that a job will make for tasks of `like`'s ring, and names the one that can't be made.
@@ -79,6 +85,9 @@ impl Tx<'_> {
             *counts.entry(&link.blocker).or_insert(0) += 1;
         }
         let found: Vec<Task> = self.engine.store.find_many(counts.keys().map(|id| keys::task(id)).collect()).await?;
+        for blocker in found.iter().filter(|blocker| blocker.ring == like.ring) {
+            self.shorten_dependents(blocker, DEPENDENTS.saturating_sub(counts[&blocker.id])).await?;
+        }
         let visible: HashMap<_, _> =
             found.iter().filter(|task| self.caller.can_enter(&task.ring)).map(|task| (&task.id, task)).collect();
         Ok(links.iter().try_for_each(|link| {
@@ -96,6 +105,7 @@ impl Tx<'_> {
                 continue;
             };
             let mut blocker = self.open(id).await?;
+            self.shorten_dependents(&blocker.task, DEPENDENTS - 1).await?;
             change.add_dependency(edge, Some(&mut blocker.task))?;
             self.save(blocker);
         }
@@ -104,57 +114,17 @@ impl Tx<'_> {
 
     /// Takes the dependent off its former blocker's list.
     pub async fn unlink(&mut self, dependent: &TaskId, blocker: &TaskId) -> Step<()> {
-        // A blocker is missing only while its plan is still being written.
+        // A blocker is missing only while its plan is still being written, or its deletion is being carried out.
         let mut blocker = self.open_any(blocker).await?.ok_or(Halt::Raced)?;
+        if !self.caller.is_admin {
+            self.require_no_shortcut(&blocker, "remove an edge to it").await?;
+        }
         blocker.task.dependents.remove(dependent);
         self.save(blocker);
-        Ok(())
-    }
-
-    /// Walks from the new blockers, a level to a read, visiting each task once.
-    async fn refuse_cycle(&self, dependent: &TaskId, blockers: Vec<TaskId>) -> Step<()> {
-        let mut reached_from: HashMap<_, _> = blockers.iter().map(|id| (id.clone(), dependent.clone())).collect();
-        let mut level = blockers;
-        let mut visited = 0;
-        while !level.is_empty() {
-            // Look at as many as the limit allows, since the cycle may be among them.
-            let room = CYCLE_CHECK_TASKS - visited;
-            let tasks: Vec<Task> =
-                self.engine.store.find_many(level.iter().take(room).map(keys::task).collect()).await?;
-            if tasks.len() < level.len().min(room) {
-                // Part of a plan that is still being written, so its edges can't be known yet.
-                return Err(Halt::Raced);
-            }
-            let is_cut_short = level.len() > room;
-            visited += tasks.len();
-            level = Vec::new();
-            for task in &tasks {
-                for blocker in task.blockers() {
-                    if blocker == dependent {
-                        return Err(cycle(dependent, &task.id, &reached_from).into());
-                    }
-                    if !reached_from.contains_key(blocker) {
-                        reached_from.insert(blocker.clone(), task.id.clone());
-                        level.push(blocker.clone());
-                    }
-                }
-            }
-            if is_cut_short {
-                let what = "tasks visited by a cycle check, and the blocker waits on more; no cycle was found";
-                return Err(graph_limit(CYCLE_CHECK_TASKS, what).into());
-            }
-        }
         Ok(())
     }
 }
 
 fn gates_in(edges: &[Edge]) -> Vec<SignalId> {
     edges.iter().filter_map(|edge| edge.on.gate()).collect()
-}
-
-fn cycle(dependent: &TaskId, last: &TaskId, reached_from: &HashMap<TaskId, TaskId>) -> Error {
-    let mut path = vec![dependent];
-    path.extend(std::iter::successors(Some(last), |id| reached_from.get(id)));
-    path.reverse();
-    cycle_through(&path)
 }

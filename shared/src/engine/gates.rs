@@ -60,7 +60,7 @@ impl Tx<'_> {
         self.load(ids.iter().map(|id| keys::task(id))).await?;
         for id in &ids {
             // One that doesn't exist yet is part of a plan, whose job looks at the gate as it writes the task.
-            let Some(mut change) = self.open_any(id).await? else { continue };
+            let Some(mut change) = self.open_if_readable(id).await? else { continue };
             change.actor = signal.decision.as_ref().map_or(change.actor, |made| made.decided_by.clone());
             change.follow_gate(&signal);
             job.unblocked.extend(change.was_unblocked().then(|| (*id).clone()));

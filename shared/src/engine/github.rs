@@ -8,34 +8,11 @@ use async_trait::async_trait;
 use super::{Attempt, Engine, Step, Tx};
 use crate::{
     domain::{
-        CheckResult, CommitChecks, Delivery, EndedRun, GithubSettings, Name, Pull, PullName, PullReview, PullSnapshot,
-        Result, TaskId, ensure_at_most, limits, rules::Change,
+        Code, CommitChecks, Delivery, EndedRun, GithubNews, GithubSettings, JobId, Name, Pull, PullName, Result,
+        TaskId, ensure_at_most, limits, rules::Change,
     },
     store::{Job, Remaining, keys},
 };
-
-/// One event, reduced to what Chorus keeps.
-pub enum GithubNews {
-    /// With the head that it replaces, for a push, and whether it opens or closes the pull request.
-    Snapshot {
-        name: PullName,
-        snapshot: PullSnapshot,
-        before: Option<String>,
-        changes_state: bool,
-    },
-    Review {
-        name: PullName,
-        login: String,
-        review: PullReview,
-    },
-    Check {
-        repo: String,
-        sha: String,
-        pulls: Vec<u32>,
-        name: String,
-        result: CheckResult,
-    },
-}
 
 impl Tx<'_> {
     async fn pull(&mut self, name: &PullName) -> Step<Pull> {
@@ -51,6 +28,9 @@ impl Tx<'_> {
         if pull.watchers.insert(task.clone()) {
             ensure_at_most(pull.watchers.len(), limits::GITHUB_WATCHERS, "tasks that follow one pull request")?;
             self.put(&pull);
+            if pull.watchers.len() == 1 {
+                self.drop_finished_watchers_later(name);
+            }
         }
         Ok(pull)
     }
@@ -90,7 +70,7 @@ impl Tx<'_> {
 
     /// One step of a job: brings one task in step, with its deliveries for `pulls`.
     pub(super) async fn sync_task(&mut self, job: &mut Job, id: &TaskId, pulls: &[PullName]) -> Step<()> {
-        let Some(mut change) = self.open_any(id).await? else { return Ok(()) };
+        let Some(mut change) = self.open_if_readable(id).await? else { return Ok(()) };
         let attempt = change.task.attempts;
         if change.run(attempt).is_none() && !pulls.is_empty() {
             change.ended_runs.extend(self.get::<EndedRun>(keys::ended_run(id, attempt)).await?.map(|ended| ended.run));
@@ -127,45 +107,62 @@ impl Tx<'_> {
     }
 }
 
+impl Tx<'_> {
+    /// Merges the news into what is known. Returns the work of telling the tasks that it concerns, if there are any.
+    pub(super) async fn take_in(&mut self, news: &GithubNews) -> Step<Option<Remaining>> {
+        let mut pulls = Vec::new();
+        match news {
+            GithubNews::Snapshot { name, snapshot, before, changes_state } => {
+                let pull = pulls.push_mut(self.pull(name).await?);
+                pull.observe(snapshot.clone(), |known| *changes_state || before.as_ref() == Some(&known.head));
+                self.put(pull);
+            }
+            GithubNews::Review { name, login, review, is_trusted } => {
+                let pull = pulls.push_mut(self.pull(name).await?);
+                pull.observe_review(login.clone(), review.clone(), *is_trusted);
+                self.put(pull);
+            }
+            GithubNews::Check { repo, sha, pulls: named, name, suite, result } => {
+                let mut checks = self.commit_checks(repo, sha).await?;
+                checks.observe(name, *suite, result.clone());
+                checks.pulls.extend(named);
+                for number in checks.pulls.iter().rev().take(limits::GITHUB_PULLS) {
+                    pulls.push(self.pull(&PullName::new(repo, *number)).await?);
+                }
+                self.put(&checks);
+            }
+        }
+        let tasks = Vec::from_iter(BTreeSet::from_iter(pulls.iter().flat_map(|pull| pull.watchers.iter().cloned())));
+        let pulls = pulls.into_iter().map(|pull| pull.name).collect();
+        Ok((!tasks.is_empty()).then_some(Remaining::Watchers { tasks, pulls }))
+    }
+}
+
 #[async_trait]
 impl Attempt for GithubNews {
     type Done = Option<Job>;
 
     async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Option<Job>> {
-        let mut pulls = Vec::new();
-        match self {
-            GithubNews::Snapshot { name, snapshot, before, changes_state } => {
-                let pull = pulls.push_mut(tx.pull(name).await?);
-                pull.observe(snapshot.clone(), |known| *changes_state || before.as_ref() == Some(&known.head));
-                tx.put(pull);
-            }
-            GithubNews::Review { name, login, review } => {
-                let pull = pulls.push_mut(tx.pull(name).await?);
-                pull.observe_review(login.clone(), review.clone());
-                tx.put(pull);
-            }
-            GithubNews::Check { repo, sha, pulls: named, name, result } => {
-                let mut checks = tx.commit_checks(repo, sha).await?;
-                checks.observe(name.clone(), result.clone());
-                checks.pulls.extend(named);
-                for number in checks.pulls.iter().rev().take(limits::GITHUB_PULLS) {
-                    pulls.push(tx.pull(&PullName::new(repo, *number)).await?);
-                }
-                tx.put(&checks);
-            }
-        }
-        let tasks = Vec::from_iter(BTreeSet::from_iter(pulls.iter().flat_map(|pull| pull.watchers.iter().cloned())));
-        // Its tasks may be in any ring. The first ring is always there for the reaper to find it in.
-        let job = (!tasks.is_empty()).then(|| {
-            tx.draft_job(
-                &Name::first_ring(),
-                Remaining::Watchers { tasks, pulls: pulls.into_iter().map(|pull| pull.name).collect() },
-                None,
-            )
-        });
+        // Its tasks may be in any ring. The first ring is always there for the reaper to find a job in.
+        let job = tx.take_in(self).await?.map(|work| tx.draft_job(&Name::first_ring(), work, None));
         job.iter().for_each(|job| tx.put(job));
         tx.commit().await?;
         Ok(job)
+    }
+}
+
+/// GitHub never sends an event twice, so one that comes during an export is kept for afterwards. Nothing refers to
+/// its row, so the export is consistent with it or without it.
+struct KeepForLater<'a>(&'a GithubNews);
+
+#[async_trait]
+impl Attempt for KeepForLater<'_> {
+    type Done = ();
+
+    async fn attempt(&self, tx: &mut Tx<'_>) -> Step<()> {
+        tx.ignores_pause = true;
+        tx.schedule(JobId::new(tx.engine.unique()), &Name::first_ring(), Remaining::News(self.0.clone()), 0);
+        tx.commit().await
     }
 }
 
@@ -177,9 +174,14 @@ impl Engine {
 
     pub async fn hear_from_github(&self, news: &GithubNews) -> Result<()> {
         let started = tokio::time::Instant::now();
-        if let Some(job) = self.transact(news).await? {
-            self.finish_job(&job.id, started).await?;
+        match self.transact(news).await {
+            Ok(Some(job)) => self.finish_job(&job.id, started).await.map(drop),
+            Ok(None) => Ok(()),
+            Err(error) if error.code == Code::StoreBusy => {
+                self.require_whole().await?;
+                self.transact(&KeepForLater(news)).await
+            }
+            Err(error) => Err(error),
         }
-        Ok(())
     }
 }

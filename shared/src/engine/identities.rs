@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{Attempt, Engine, Step, Tx};
 use crate::{
     domain::{ApiKey, Code, Identity, IdentityType, KeyId, Name, Result, Ring, Role, ensure_at_most, limits},
-    store::{Instance, Key, keys},
+    store::{Instance, Key, Upgrade, keys},
 };
 
 /// An API key in the clear. It has no `Display`, so it can't slip into a log line.
@@ -110,6 +110,7 @@ impl Attempt for Bootstrap<'_> {
         let (name, created_at) = (Name::first_admin(), tx.engine.now());
         let mut admin = if tx.get::<Instance>(keys::instance()).await?.is_none() {
             let (dev, operator) = (Name::first_ring(), Name::first_role());
+            tx.put(&Upgrade::FINISHED);
             tx.put(&Ring::new(dev.clone(), created_at));
             tx.put(&Role { name: operator.clone(), created_at });
             tx.put(&Role { name: Name::default_role(), created_at });

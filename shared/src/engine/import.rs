@@ -19,8 +19,13 @@ impl Engine {
     /// Empty means as the first set-up left it. Returns the rows that an import keeps: the admin and its keys.
     pub async fn require_empty(&self) -> Result<Vec<Key>> {
         let [ring, operator] = [Name::first_ring(), Name::first_role()];
-        let made_by_set_up =
-            [keys::instance(), keys::ring(&ring), keys::role(&operator), keys::role(&Name::default_role())];
+        let made_by_set_up = [
+            keys::instance(),
+            keys::upgrade(),
+            keys::ring(&ring),
+            keys::role(&operator),
+            keys::role(&Name::default_role()),
+        ];
         let (mut kept, mut after) = (Vec::new(), None);
         loop {
             let (rows, next) = self.store.table().scan(after.as_ref()).await?;

@@ -3,18 +3,15 @@
 //! The request that starts a job works it off before replying, and so does its replay. The reaper
 //! finishes what a crash left. Any number may work on one job at once: its row lets one step through.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::Bound,
-};
+use std::ops::Bound;
 
 use async_trait::async_trait;
 use tokio::time::Instant;
 
 use super::{Attempt, Engine, Halt, Step, Tx, retry::PATIENCE};
 use crate::{
-    domain::{Code, JobId, Name, Result, Signal, Task, json_bytes, limits, rules::Change},
-    store::{Chunk, ChunkWork, Job, Link, Remaining, keys},
+    domain::{Code, JobId, Name, Result, Signal, Task, TaskId, Time, json_bytes, limits, rules::Change},
+    store::{Chunk, ChunkWork, Job, Link, PendingLinks, Remaining, keys},
 };
 
 const LINKS_PER_CHUNK: usize = 250;
@@ -55,64 +52,137 @@ fn batches<R: serde::Serialize>(records: Vec<R>, most: usize) -> impl Iterator<I
     batches.into_iter().map(|(_, batch)| batch)
 }
 
+/// No request lasts nearly this long, so a plan that has not been accepted by then never will be.
+const UNACCEPTED_AFTER_SECONDS: u32 = 5 * 60;
+
+impl Job {
+    pub(super) fn new(id: JobId, ring: &Name, remaining: Remaining, now: Time) -> Self {
+        Self {
+            id,
+            ring: ring.clone(),
+            started_at: now,
+            not_before: None,
+            remaining: Some(remaining),
+            unblocked: Vec::new(),
+            subject: None,
+            has_links: false,
+        }
+    }
+}
+
 impl Tx<'_> {
     /// Names a job as this commit's. It starts once it is put.
     pub(super) fn draft_job(&mut self, ring: &Name, remaining: Remaining, subject: Option<Task>) -> Job {
         let id = self.job.insert(JobId::new(self.engine.unique())).clone();
-        Job {
-            id,
-            ring: ring.clone(),
-            started_at: self.engine.now(),
-            remaining: Some(remaining),
-            unblocked: Vec::new(),
-            subject,
-        }
+        Job { subject, ..Job::new(id, ring, remaining, self.engine.now()) }
     }
 
-    /// Stages the chunks, and returns the job that has to be put to accept them.
-    pub fn stage_chunks(&mut self, ring: &Name, chunks: Vec<ChunkWork>, subject: Option<Task>) -> Job {
-        let job = self.draft_job(ring, Remaining::Chunks { next: 0, count: chunks.len() as u32, skip: 0 }, subject);
+    /// Stages the chunks, and returns the job that has to be accepted for them to count.
+    pub(super) fn stage_chunks(&mut self, ring: &Name, chunks: Vec<ChunkWork>, subject: Option<Task>) -> Job {
+        let mut job = self.draft_job(ring, Remaining::Chunks { next: 0, count: chunks.len() as u32, skip: 0 }, subject);
+        job.has_links = chunks.iter().any(|work| matches!(work, ChunkWork::Link(_)));
         for (number, work) in (0..).zip(chunks) {
             self.overwrite(&Chunk { job: job.id.clone(), number, work });
         }
         job
     }
 
-    /// Makes the first of `links` that fit in `width` tasks, and returns how many that was.
-    async fn make_links(&mut self, job: &mut Job, links: &[Link], width: usize) -> Step<usize> {
-        let mut ids = BTreeSet::new();
-        let mut count = 0;
-        while let Some(link) = links.get(count).filter(|_| ids.len() < width) {
-            ids.extend([&link.dependent, &link.blocker]);
-            count += 1;
-        }
-        self.load(ids.iter().map(|id| keys::task(id))).await?;
-        let mut changes = BTreeMap::new();
-        for id in ids {
-            changes.extend(self.open_any(id).await?.map(|change| (id, (change.task.clone(), change))));
-        }
+    /// Commits the chunks, and all else that is staged, ahead of the request's own commit. Returns the job that
+    /// that commit has to accept. If it never does, the reaper removes them.
+    pub async fn commit_chunks_ahead(&mut self, ring: &Name, chunks: Vec<ChunkWork>) -> Step<Job> {
+        let job = self.stage_chunks(ring, chunks, None);
+        self.discard_chunks_unless_accepted(job.id.clone(), ring);
+        self.commit_ahead().await?;
+        Ok(job)
+    }
 
-        for link in &links[..count] {
-            let Some((before, mut dependent)) = changes.remove(&link.dependent) else { continue };
-            if let Some((_, blocker)) = changes.get_mut(&link.blocker).filter(|_| dependent.waits_on(&link.blocker)) {
-                blocker.task.dependents.insert(link.dependent.clone());
-                dependent.follow(&blocker.task)?;
-            }
-            changes.insert(&link.dependent, (before, dependent));
-        }
+    pub(super) fn discard_chunks_unless_accepted(&mut self, job: JobId, ring: &Name) {
+        self.schedule(job, ring, Remaining::Unaccepted, UNACCEPTED_AFTER_SECONDS);
+    }
 
-        for (before, change) in changes.into_values() {
-            if let Some(subject) = job.subject.as_mut().filter(|subject| subject.id == before.id) {
-                subject.clone_from(&change.task);
-            }
-            if change.was_unblocked() {
-                job.unblocked.push(before.id.clone());
-            }
-            if change.task != before {
-                self.save(change);
-            }
+    pub fn accept(&mut self, job: &Job) {
+        self.overwrite(job);
+        if job.has_links {
+            self.overwrite(&PendingLinks { ring: job.ring.clone(), job: job.id.clone() });
         }
-        Ok(count)
+    }
+
+    /// Leaves work for the reaper. It takes the place of any job that has this id.
+    pub(super) fn schedule(&mut self, id: JobId, ring: &Name, work: Remaining, delay_seconds: u32) {
+        let now = self.engine.now();
+        self.overwrite(&Job { not_before: Some(now.plus_seconds(delay_seconds)), ..Job::new(id, ring, work, now) });
+    }
+
+    /// Does one step of `work`, and returns what is then left.
+    async fn advance(&mut self, job: &mut Job, work: Remaining, width: usize) -> Step<Option<Remaining>> {
+        match work {
+            Remaining::Dependents { blocker, after } => self.tell_dependents(job, blocker, after, width).await,
+            Remaining::Waiters { gate, after } => self.tell_waiters(job, gate, after, width).await,
+            Remaining::Watchers { mut tasks, pulls } => {
+                if let Some(task) = tasks.pop() {
+                    self.sync_task(job, &task, &pulls).await?;
+                }
+                Ok((!tasks.is_empty()).then_some(Remaining::Watchers { tasks, pulls }))
+            }
+            Remaining::Chunks { next, count, skip } => Ok(match self.work_on_chunk(job, next, skip, width).await? {
+                Some(skip) => Some(Remaining::Chunks { next, count, skip }),
+                None => (next + 1 < count).then_some(Remaining::Chunks { next: next + 1, count, skip: 0 }),
+            }),
+            Remaining::Unaccepted => self.discard_chunk(&job.id).await,
+            Remaining::Remains(remains) => Ok(self.clear_remains(remains, width).await?.map(Remaining::Remains)),
+            Remaining::DroppedText { task, digest } => self.drop_text_if_unused(&task, &digest).await.map(|()| None),
+            Remaining::FinishedWatchers { pull } => self.drop_finished_watchers(job, pull).await,
+            Remaining::News(news) => self.take_in(&news).await,
+        }
+    }
+
+    async fn tell_dependents(
+        &mut self,
+        job: &mut Job,
+        blocker: TaskId,
+        after: Option<TaskId>,
+        width: usize,
+    ) -> Step<Option<Remaining>> {
+        let dependents = self.get::<Task>(keys::task(&blocker)).await?.map(|task| task.dependents).unwrap_or_default();
+        let left = dependents.range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded));
+        let link = |dependent| Link { dependent, blocker: blocker.clone() };
+        let links: Vec<_> = left.take(width + 1).cloned().map(link).collect();
+        let made = self.make_links(job, &links, width).await?;
+        Ok((made < links.len())
+            .then(|| Remaining::Dependents { after: Some(links[made - 1].dependent.clone()), blocker }))
+    }
+
+    /// Returns how many of the chunk's entries are then done, or None if that is all of them.
+    async fn work_on_chunk(&mut self, job: &mut Job, number: u32, skip: usize, width: usize) -> Step<Option<usize>> {
+        let key = keys::chunk(&job.id, number);
+        // Missing only if another worker has just finished it, and then the job's row has moved on too.
+        let done_so_far = match self.get::<Chunk>(key.clone()).await?.ok_or(Halt::Raced)?.work {
+            ChunkWork::Insert(tasks) => {
+                for task in tasks {
+                    let creator = task.created_by.clone();
+                    let mut draft = Change::open(task, creator, self.engine.now());
+                    self.catch_up_with_gates(&mut draft).await?;
+                    draft.announce_creation();
+                    self.save(draft);
+                }
+                None
+            }
+            ChunkWork::Watch(tasks) => {
+                self.sync_task(job, &tasks[skip], &[]).await?;
+                Some(skip + 1).filter(|done| *done < tasks.len())
+            }
+            ChunkWork::Emit(signals) => {
+                self.emitted.extend(signals);
+                None
+            }
+            ChunkWork::Link(links) => {
+                Some(skip + self.make_links(job, &links[skip..], width).await?).filter(|done| *done < links.len())
+            }
+        };
+        if done_so_far.is_none() {
+            self.delete(key);
+        }
+        Ok(done_so_far)
     }
 }
 
@@ -123,68 +193,27 @@ struct JobStep<'a> {
 
 #[async_trait]
 impl Attempt for JobStep<'_> {
+    /// None if the job is gone, or is not due.
     type Done = Option<Job>;
 
     async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Option<Job>> {
-        let Some(mut job) = tx.get::<Job>(keys::job(self.id)).await? else {
-            // It has expired, or its receipt showed before it did.
-            let has_expired = tx.engine.store.settled(&[keys::job(self.id)]).await?.is_empty();
-            return if has_expired { Ok(None) } else { Err(Halt::Raced) };
+        let stored = tx.get::<Job>(keys::job(self.id)).await?;
+        let now = tx.engine.now();
+        let Some(mut job) = stored.filter(|job| job.not_before.is_none_or(|time| time <= now)) else {
+            // A receipt can show before the job that was committed with it.
+            let settled = tx.engine.store.settled(&[keys::job(self.id)]).await?.pop();
+            return if settled.as_ref() == tx.loaded(&keys::job(self.id)) { Ok(None) } else { Err(Halt::Raced) };
         };
-        job.remaining = match job.remaining.take() {
-            None => return Ok(Some(job)),
-            Some(Remaining::Dependents { blocker, after }) => {
-                let dependents =
-                    tx.get::<Task>(keys::task(&blocker)).await?.map(|task| task.dependents).unwrap_or_default();
-                let left = dependents.range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded));
-                let link = |dependent| Link { dependent, blocker: blocker.clone() };
-                let links: Vec<_> = left.take(self.width + 1).cloned().map(link).collect();
-                let made = tx.make_links(&mut job, &links, self.width).await?;
-                (made < links.len())
-                    .then(|| Remaining::Dependents { after: Some(links[made - 1].dependent.clone()), blocker })
-            }
-            Some(Remaining::Waiters { gate, after }) => tx.tell_waiters(&mut job, gate, after, self.width).await?,
-            Some(Remaining::Watchers { mut tasks, pulls }) => {
-                if let Some(task) = tasks.pop() {
-                    tx.sync_task(&mut job, &task, &pulls).await?;
-                }
-                (!tasks.is_empty()).then_some(Remaining::Watchers { tasks, pulls })
-            }
-            Some(Remaining::Chunks { next, count, skip }) => {
-                let key = keys::chunk(self.id, next);
-                // Missing only if another worker has just finished it, and then the job's row has moved on too.
-                let made_so_far = match tx.get::<Chunk>(key.clone()).await?.ok_or(Halt::Raced)?.work {
-                    ChunkWork::Insert(tasks) => {
-                        for task in tasks {
-                            let creator = task.created_by.clone();
-                            let mut draft = Change::open(task, creator, tx.engine.now());
-                            tx.catch_up_with_gates(&mut draft).await?;
-                            draft.announce_creation();
-                            tx.save(draft);
-                        }
-                        None
-                    }
-                    ChunkWork::Watch(tasks) => {
-                        tx.sync_task(&mut job, &tasks[skip], &[]).await?;
-                        Some(skip + 1).filter(|made| *made < tasks.len())
-                    }
-                    ChunkWork::Emit(signals) => {
-                        tx.emitted.extend(signals);
-                        None
-                    }
-                    ChunkWork::Link(links) => Some(skip + tx.make_links(&mut job, &links[skip..], self.width).await?)
-                        .filter(|made| *made < links.len()),
-                };
-                match made_so_far {
-                    Some(skip) => Some(Remaining::Chunks { next, count, skip }),
-                    None => {
-                        tx.delete(key);
-                        (next + 1 < count).then_some(Remaining::Chunks { next: next + 1, count, skip: 0 })
-                    }
-                }
-            }
-        };
-        tx.put(&job);
+        let Some(work) = job.remaining.take() else { return Ok(Some(job)) };
+        job.remaining = tx.advance(&mut job, work, self.width).await?;
+        if job.remaining.is_none() && job.has_links {
+            tx.erase(keys::pending_links(&job.ring, &job.id));
+        }
+        if job.remaining.is_none() && job.not_before.is_some() {
+            tx.delete(keys::job(self.id));
+        } else {
+            tx.put(&job);
+        }
         tx.commit().await?;
         // A step that ends a task has dependents to release in turn.
         if let Some(next) = &tx.job {

@@ -1,16 +1,21 @@
 //! Load, decide, commit: what every command and background task runs on.
 
+mod additions;
 mod addresses;
 mod callers;
 mod clock;
+mod cycles;
+mod deletion;
 mod directory;
 mod edges;
 mod entropy;
+mod export;
 mod gates;
 mod github;
 mod identities;
 mod import;
 mod jobs;
+mod links;
 mod next_task;
 mod pause;
 mod retry;
@@ -20,7 +25,9 @@ mod signals;
 mod tail;
 mod tally;
 mod tasks;
+mod tidying;
 mod tx;
+mod upgrade;
 mod wakeups;
 
 use std::sync::Arc;
@@ -29,7 +36,7 @@ pub use addresses::{AddressGuard, Unreachable};
 pub use callers::Caller;
 pub use clock::{Clock, ManualClock, SystemClock};
 pub use entropy::{Entropy, position_at};
-pub use github::GithubNews;
+pub use export::ExportPage;
 pub use identities::{IssuedKey, Secret};
 pub use next_task::{Found, Search};
 pub use retry::{Attempt, Halt, Step};
@@ -39,7 +46,7 @@ pub use tail::{LogCursor, SignalWatch};
 pub use tx::Tx;
 
 use crate::{
-    domain::{Result, Time},
+    domain::{Period, Result, Time},
     store::{Instance, Store, Table, keys},
 };
 
@@ -53,6 +60,9 @@ pub struct Engine {
     log_turns: signals::LogTurns,
     /// Each commit shares it, so that a pause can wait for those under way.
     commits: tokio::sync::RwLock<()>,
+    /// As the instance's row had it when this instance last read that.
+    last_pause: parking_lot::Mutex<Option<Period>>,
+    frozen_tables: export::FrozenTables,
 }
 
 impl Engine {
@@ -65,6 +75,8 @@ impl Engine {
             claiming: next_task::Claiming::default(),
             log_turns: Default::default(),
             commits: Default::default(),
+            last_pause: Default::default(),
+            frozen_tables: Default::default(),
         }
     }
 

@@ -105,7 +105,7 @@ impl Search {
         while let Some(best) = candidates.first().map(|best| best.rank.clone()) {
             // Others in this process may be claiming all that there is, and may yet fail.
             let (reservation, hint) = tx.engine.reserve_one(&mut candidates, tx.receipt_key).ok_or(Halt::Raced)?;
-            let change = tx.open_any(&reservation.1).await?;
+            let change = tx.open_if_readable(&reservation.1).await?;
             let lapsed = tx.lapsed.pop();
             if let Some(change) = change.filter(|change| self.may_take(change, ring)) {
                 tx.reservation = Some(reservation);

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 
 use super::{Attempt, Engine, Step, Tx};
 use crate::{
-    domain::{Code, Error, Result},
+    domain::{Code, Error, Period, Result, Time},
     store::{Instance, Pause, keys},
 };
 
@@ -19,23 +19,41 @@ const RENEWED_AFTER_SECONDS: u32 = 15;
 /// Other instances' clocks may run this far ahead.
 const SKEW_SECONDS: u32 = 10;
 
+/// A pause that starts this soon after another counts as part of it, since the reaper may not have stored the
+/// longer leases that the first one gave.
+const JOINED_WITHIN_SECONDS: u32 = 10 * 60;
+
 fn busy(pause: &Pause) -> Error {
-    Code::StoreBusy.because(match pause.until {
-        Some(_) => "writes are paused while data is exported or imported; retry under the same `transition_id`",
-        None => "an import is under way; if it was cut off, run `chorus import` again",
-    })
+    let Some(until) = pause.until else {
+        return Code::StoreBusy.because("an import is under way; if it was cut off, run `chorus import` again");
+    };
+    Code::StoreBusy
+        .because("writes are paused while data is exported or imported; retry under the same `transition_id`")
+        .with("paused_until", until)
+}
+
+impl Instance {
+    fn note_paused_until(&mut self, until: Time, now: Time) {
+        let earlier = self.last_pause.filter(|last| now < last.until.plus_seconds(JOINED_WITHIN_SECONDS));
+        self.last_pause = Some(Period { from: earlier.map_or(now, |earlier| earlier.from), until });
+    }
 }
 
 impl Engine {
     pub(super) async fn usable_instance(&self) -> Result<Arc<Instance>> {
         let missing = || Code::StoreUnusable.because("the store is not set up; run `chorus admin bootstrap`");
-        let instance = self.cached::<Instance>(keys::instance()).await?.ok_or_else(missing)?;
-        instance.require_known_format().map(|()| instance)
+        self.instance().await?.ok_or_else(missing)
+    }
+
+    async fn instance(&self) -> Result<Option<Arc<Instance>>> {
+        let Some(instance) = self.cached::<Instance>(keys::instance()).await? else { return Ok(None) };
+        instance.require_known_format()?;
+        *self.last_pause.lock() = instance.last_pause;
+        Ok(Some(instance))
     }
 
     async fn pause_in_force(&self) -> Result<Option<Pause>> {
-        let Some(instance) = self.cached::<Instance>(keys::instance()).await? else { return Ok(None) };
-        instance.require_known_format()?;
+        let Some(instance) = self.instance().await? else { return Ok(None) };
         Ok(instance.pause.clone().filter(|pause| pause.until.is_none_or(|until| self.now() < until)))
     }
 
@@ -112,6 +130,9 @@ impl Attempt for Begin {
             Some(earlier) => return Err(busy(&earlier).into()),
             None => {}
         }
+        if !self.is_import {
+            instance.note_paused_until(now.plus_seconds(LASTS_SECONDS), now);
+        }
         tx.ignores_pause = true;
         tx.put(&Instance { pause: Some(pause.clone()), ..instance });
         tx.commit().await?;
@@ -129,12 +150,16 @@ impl Attempt for Keep<'_> {
     type Done = Pause;
 
     async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Pause> {
-        let ((instance, mut pause), now) = (tx.hold_pause(self.session).await?, tx.engine.now());
+        let ((mut instance, mut pause), now) = (tx.hold_pause(self.session).await?, tx.engine.now());
         match pause.until {
             None if self.ends => return Err(busy(&pause).into()),
-            Some(_) if self.ends => tx.put(&instance),
+            Some(_) if self.ends => {
+                instance.note_paused_until(now, now);
+                tx.put(&instance);
+            }
             Some(until) if until.plus_seconds(RENEWED_AFTER_SECONDS) < now.plus_seconds(LASTS_SECONDS) => {
                 pause.until = Some(now.plus_seconds(LASTS_SECONDS));
+                instance.note_paused_until(now.plus_seconds(LASTS_SECONDS), now);
                 tx.put(&Instance { pause: Some(pause.clone()), ..instance });
             }
             Some(_) | None => {}

@@ -69,6 +69,7 @@ impl<'a> Tx<'a> {
                 thread: signal.thread().clone(),
             });
             InboxEntry::of(&signal).iter().for_each(|entry| self.overwrite(entry));
+            signal.task.iter().for_each(|task| self.trace(task, signal.key()));
             self.put(&signal);
         }
         Ok(turns)

@@ -11,7 +11,7 @@ use crate::{
         SignalId, Task, TaskId, Title,
         rules::{Change, TaskFields, lease_lost},
     },
-    store::{Record, Remaining, StoredText, keys},
+    store::{Record, Remaining, Row, StoredText, keys},
 };
 
 impl Tx<'_> {
@@ -30,17 +30,30 @@ impl Tx<'_> {
 
     pub async fn draft(&self, ring: &Ring, title: &Title, fields: &TaskFields) -> Result<Change> {
         self.check_assignee(ring, fields).await?;
-        Change::draft(TaskId::new(self.engine.unique()), ring, title, fields, &self.caller.name, self.engine.now())
+        let id = TaskId::new(self.engine.unique());
+        let mut draft = Change::draft(id, ring, title, fields, &self.caller.name, self.engine.now())?;
+        draft.task.require_rings_gate(None, ring, &self.caller)?;
+        draft.task.created_by_run.clone_from(&self.caller.run);
+        Ok(draft)
     }
 
     /// Opens a task whether or not the caller may see it.
     pub(super) async fn open_any(&mut self, id: &TaskId) -> Step<Option<Change>> {
-        let Some(task) = self.get::<Task>(keys::task(id)).await? else { return Ok(None) };
-        let change = Change::open(task, self.caller.name.clone(), self.engine.now());
+        Ok(self.get(keys::task(id)).await?.map(|task| self.opened(task)))
+    }
+
+    /// As `open_any`, for work on many tasks: one whose row is damaged counts as missing, so the others go on.
+    pub async fn open_if_readable(&mut self, id: &TaskId) -> Step<Option<Change>> {
+        self.load([keys::task(id)]).await?;
+        Ok(self.loaded(&keys::task(id)).and_then(Row::decode_or_skip).map(|task| self.opened(task)))
+    }
+
+    fn opened(&mut self, task: Task) -> Change {
+        let change = self.engine.open_task(task, self.caller.name.clone());
         if change.lapsed {
-            self.lapsed.push(id.clone());
+            self.lapsed.push(change.task.id.clone());
         }
-        Ok(Some(change))
+        change
     }
 
     /// `missing` is the error for a task that doesn't exist or is in another ring.
@@ -134,9 +147,22 @@ impl Tx<'_> {
         Ok(None)
     }
 
-    /// Takes the alert of a hold that has been lifted out of its inbox.
-    pub async fn withdraw_hold_alert(&mut self, change: &mut Change) -> Step<()> {
-        if let Some(id) = change.task.hold_alert.take()
+    pub async fn has_held_a_run(&mut self, change: &Change) -> Step<bool> {
+        let caller = self.caller.clone();
+        Ok(self.find_run(change, |run| run.was_held_by(&caller.name)).await?.is_some())
+    }
+
+    /// Refuses an author that would free the task's dependents with no review, by doing `action`.
+    pub async fn require_no_shortcut(&mut self, change: &Change, action: &str) -> Step<()> {
+        if change.task.guards_dependents() && self.has_held_a_run(change).await? {
+            return Err(change.task.refuse_author(action).into());
+        }
+        Ok(())
+    }
+
+    /// Takes the alert of a hold or a dispute that is over out of its inbox.
+    pub async fn withdraw_alert(&mut self, change: &mut Change) -> Step<()> {
+        if let Some(id) = change.task.alert.take()
             && let Some(mut alert) = self.open_any_signal(&id).await?.filter(|alert| alert.signal.routing.is_active())
         {
             alert.signal.ack(&Caller::system())?;
@@ -152,9 +178,13 @@ impl Tx<'_> {
             let job = self.draft_job(&change.task.ring, remaining, None);
             self.put(&job);
         }
-        if let Some(alert) = change.hold_alert(|| SignalId::new(self.engine.unique())) {
-            change.task.hold_alert = Some(alert.id.clone());
+        if let Some(alert) = change.alert(|| SignalId::new(self.engine.unique())) {
+            change.task.alert = Some(alert.id.clone());
             self.emit(alert);
+        }
+        change.make_room();
+        for digest in change.dropped_texts() {
+            self.drop_text_later(&change.task, digest);
         }
         self.save_texts(&mut change);
         let Change { task, now, events, ended_runs, checkouts, comment, ledger_entry, .. } = change;
@@ -162,8 +192,14 @@ impl Tx<'_> {
         self.tally.count(&events);
         // The task's row guards all of these.
         if !events.is_empty() {
-            let position = self.engine.unique();
-            self.overwrite(&EventBatch { task: task.id.clone(), ring: task.ring.clone(), at: now, position, events });
+            self.overwrite(&EventBatch {
+                task: task.id.clone(),
+                ring: task.ring.clone(),
+                at: now,
+                position: self.engine.unique(),
+                events,
+                receipt: self.receipt_key.and_then(keys::name_of_receipt).map(str::to_owned),
+            });
         }
         for run in &ended_runs {
             self.overwrite(&EndedRun { task: task.id.clone(), run: run.clone() });
@@ -194,7 +230,9 @@ impl Attempt for Tend<'_> {
         let lapsed = change.lapsed;
         let delay_is_over =
             change.task.run.is_none() && change.task.offered_from().is_some_and(|time| time <= change.now);
-        if lapsed || delay_is_over {
+        // The index still has the lease as it was before a pause made it longer.
+        let stored_run = tx.get::<Task>(keys::task(self.0)).await?.and_then(|stored| stored.run);
+        if lapsed || delay_is_over || change.task.run != stored_run {
             tx.save(change);
             tx.commit().await?;
         }
@@ -203,6 +241,16 @@ impl Attempt for Tend<'_> {
 }
 
 impl Engine {
+    /// The task as time has left it.
+    pub fn open_task(&self, mut task: Task, actor: Name) -> Change {
+        if let Some(run) = &mut task.run
+            && let Some(pause) = *self.last_pause.lock()
+        {
+            run.outlast(pause);
+        }
+        Change::open(task, actor, self.now())
+    }
+
     /// Stores what time alone has done to a task: an expired lease, or a delay that is over.
     /// Returns whether it took a lease back.
     pub async fn tend(&self, task: &TaskId) -> Result<bool> {

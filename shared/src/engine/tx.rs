@@ -34,6 +34,8 @@ pub struct Tx<'a> {
     pub(super) tally: Tally,
     pub(super) emitted: Vec<Signal>,
     pub(super) ignores_pause: bool,
+    /// It deletes text at an admin's wish, so the store's own copies have to go too.
+    pub(super) wipes: bool,
     pub(super) receipt_key: Option<&'a Key>,
     reads: HashMap<Key, Option<Row>>,
     writes: BTreeMap<Key, (Expect, Action)>,
@@ -61,6 +63,7 @@ impl<'a> Tx<'a> {
             tally: Tally::default(),
             emitted: Vec::new(),
             ignores_pause: false,
+            wipes: false,
             receipt_key,
             reads: HashMap::new(),
             writes: BTreeMap::new(),
@@ -87,7 +90,7 @@ impl<'a> Tx<'a> {
         Ok(self.loaded(&key).map(Row::decode).transpose()?)
     }
 
-    fn loaded(&self, key: &Key) -> Option<&Row> {
+    pub(super) fn loaded(&self, key: &Key) -> Option<&Row> {
         self.reads.get(key)?.as_ref()
     }
 
@@ -129,9 +132,13 @@ impl<'a> Tx<'a> {
 
     pub fn put_receipt(&mut self, receipt: &Receipt) {
         if let Some(key) = self.receipt_key {
-            let placement = Placement { expires_at: Some(receipt.until), ..Placement::default() };
-            self.stage(self.as_read(key), key.clone(), to_json(receipt), placement);
+            self.put_receipt_at(key.clone(), receipt);
         }
+    }
+
+    pub(super) fn put_receipt_at(&mut self, key: Key, receipt: &Receipt) {
+        let placement = Placement { expires_at: Some(receipt.until), ..Placement::default() };
+        self.stage(self.as_read(&key), key, to_json(receipt), placement);
     }
 
     pub fn delete(&mut self, key: Key) {
@@ -171,7 +178,10 @@ impl<'a> Tx<'a> {
     /// Commits what has been staged so far, in as many transactions as it takes and with no check of
     /// the reads. It is for rows that mean nothing until a later commit points at them.
     pub async fn commit_ahead(&mut self) -> Step<()> {
-        let mut writes = self.take_writes().into_iter().peekable();
+        let mut writes = self.take_writes();
+        // A job's row goes first, so that the reaper can find the rest if they come to nothing.
+        writes.sort_by_key(|write| keys::kind_of(&write.key) != keys::RowKind::Job);
+        let mut writes = writes.into_iter().peekable();
         while writes.peek().is_some() {
             let (mut batch, mut bytes) = (Vec::new(), 0);
             while let Some(write) = writes
@@ -223,6 +233,9 @@ impl<'a> Tx<'a> {
         }
         match outcome? {
             Commit::Committed => {
+                if self.wipes {
+                    self.engine.store.table().wipe_soon();
+                }
                 self.engine.wakeups.announce(work);
                 self.engine.wakeups.announce_outbox(outbox);
                 Ok(())

@@ -24,6 +24,7 @@ pub(super) struct Wakeups {
     waiting: Mutex<BTreeMap<u64, Listening>>,
     tickets: AtomicU64,
     closing: AtomicBool,
+    crowded: AtomicBool,
     pub(super) signals: watch::Sender<()>,
     outbox: Mutex<Option<mpsc::Sender<Key>>>,
 }
@@ -100,6 +101,17 @@ impl Engine {
         self.wakeups.closing.store(true, Ordering::Relaxed);
         self.wakeups.waiting.lock().clear();
         self.wakeups.signals.send_replace(());
+    }
+
+    /// While the server is short of connections, waiting calls take turns with them.
+    pub fn set_crowded(&self, is_crowded: bool) {
+        self.wakeups.crowded.store(is_crowded, Ordering::Relaxed);
+    }
+
+    /// How long a call that asks to wait for `seconds` may.
+    pub fn allowed_wait(&self, seconds: Option<u32>) -> Duration {
+        let most = if self.wakeups.crowded.load(Ordering::Relaxed) { 1 } else { u32::MAX };
+        Duration::from_secs(seconds.unwrap_or(0).min(most).into())
     }
 
     pub fn is_closing(&self) -> bool {

@@ -21,7 +21,7 @@ impl Header {
     pub fn check(line: &str) -> Result<(), String> {
         match serde_json::from_str::<Self>(line).map_err(|_| "this is not the header of a Chorus export")?.chorus_export
         {
-            FORMAT_VERSION => Ok(()),
+            1..=FORMAT_VERSION => Ok(()),
             other => Err(format!("the export has format {other}, and this Chorus has {FORMAT_VERSION}; upgrade it")),
         }
     }

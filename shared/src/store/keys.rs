@@ -2,10 +2,11 @@
 
 use super::{Key, ranges};
 use crate::domain::{
-    JobId, KeyId, Name, PullName, RunId, SignalId, TaskId, Time, WebhookDeliveryId, WebhookId, digest,
+    JobId, KeyId, Name, PullName, RunId, SignalId, TaskId, Time, WebhookDeliveryId, WebhookId, digest, to_json,
 };
 
 const INSTANCE: &str = "instance";
+const RECEIPTS: &str = "receipt#";
 pub(super) const IDENTITIES: &str = "identities";
 pub(super) const RINGS: &str = "rings";
 pub(super) const ROLES: &str = "roles";
@@ -14,6 +15,10 @@ pub(super) const API_KEYS: &str = "keys";
 
 pub fn instance() -> Key {
     Key::new(INSTANCE, INSTANCE)
+}
+
+pub fn upgrade() -> Key {
+    Key::new(INSTANCE, "upgrade")
 }
 
 pub fn identity(name: &Name) -> Key {
@@ -76,6 +81,18 @@ pub fn text(task: &TaskId, digest: &str) -> Key {
     Key::new(task.as_str(), format!("text#{digest}"))
 }
 
+pub fn trace(task: &TaskId, copy: &Key) -> Key {
+    Key::new(task.as_str(), format!("trace#{}", digest(to_json(copy))))
+}
+
+pub fn additions(run: &RunId) -> Key {
+    Key::new(run.as_str(), "#additions")
+}
+
+pub fn pending_links(ring: &Name, job: &JobId) -> Key {
+    Key::new(ranges::pending_links(ring).partition, job.suffix())
+}
+
 pub fn log_head(run: &RunId) -> Key {
     Key::new(format!("output#{run}"), "#head")
 }
@@ -94,7 +111,16 @@ pub fn paused_runner(ring: &Name, identity: &Name, runner: &str) -> Key {
 }
 
 pub fn receipt(identity: &Name, transition_id: &str) -> Key {
-    Key::new(format!("receipt#{identity}#{transition_id}"), "-")
+    receipt_named(&format!("{identity}#{transition_id}"))
+}
+
+/// The inverse of [`name_of_receipt`].
+pub fn receipt_named(name: &str) -> Key {
+    Key::new(format!("{RECEIPTS}{name}"), "-")
+}
+
+pub fn name_of_receipt(key: &Key) -> Option<&str> {
+    key.partition.strip_prefix(RECEIPTS)
 }
 
 pub fn graph_revision(ring: &Name) -> Key {
@@ -163,6 +189,37 @@ pub fn webhook_delivery(id: &WebhookDeliveryId) -> Key {
 
 pub fn sweep_cursor(feed: &str) -> Key {
     Key::new("sweep", feed)
+}
+
+/// The kinds of row that deletion and upgrades have to tell apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RowKind {
+    Task,
+    Events,
+    Trace,
+    Receipt,
+    Job,
+    Chunk,
+    Signal,
+    Pull,
+    WebhookDelivery,
+    Other,
+}
+
+pub fn kind_of(key: &Key) -> RowKind {
+    let group = key.partition.split([':', '#']).next().unwrap_or_default();
+    match (group, key.sort.split_inclusive('#').next().unwrap_or_default()) {
+        ("task", "#") => RowKind::Task,
+        ("task", "event#") => RowKind::Events,
+        ("task", "trace#") => RowKind::Trace,
+        ("receipt", _) => RowKind::Receipt,
+        ("job", "job") => RowKind::Job,
+        ("job", "chunk#") => RowKind::Chunk,
+        ("signal", "#") => RowKind::Signal,
+        ("pull", _) => RowKind::Pull,
+        ("webhook_delivery", _) => RowKind::WebhookDelivery,
+        _ => RowKind::Other,
+    }
 }
 
 /// Whether a new row at this key is something to tell subscribers of.

@@ -48,6 +48,9 @@ pub struct Reach {
 }
 
 impl Reach {
+    /// [`Self::needs_of`] a task that anyone may take.
+    pub const NO_NEEDS: &str = ".";
+
     pub fn of(offer: &Offer) -> Self {
         Self {
             offered: needs(&offer.capabilities, Some(&offer.claimant)),
@@ -60,6 +63,11 @@ impl Reach {
         let (needs, repo, rank) = parts(position);
         let takes_repo = repo.is_empty() || self.repos.as_ref().is_none_or(|repos| repos.contains(repo));
         (takes_repo && self.first_unmet(needs).is_none()).then_some(rank)
+    }
+
+    /// The start that a position shares with all those of the same capabilities and assignee.
+    pub fn needs_of(position: &str) -> &str {
+        position.split_inclusive('.').next().unwrap_or_default()
     }
 
     pub fn have_same_priority(rank: &str, other: &str) -> bool {

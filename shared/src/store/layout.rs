@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{
-    Chunk, GraphRevision, Instance, Job, Key, LegacyImports, Placement, PlanKeys, RunKey, Session, SweepCursor, keys,
-    lanes, ranges,
+    Additions, Chunk, GraphRevision, Instance, Job, Key, LegacyImports, PendingLinks, Placement, PlanKeys, Range,
+    RunKey, Session, SweepCursor, Trace, Upgrade, keys, lanes, ranges,
 };
 use crate::domain::{
-    ApiKey, Checkout, Comment, CommitChecks, EndedRun, EventBatch, EventKind, GithubSettings, Identity, LedgerEntry,
-    LogChunk, LogHead, PausedRunner, Pull, Ring, Role, Task, TaskId, TaskState, Time, Webhook, WebhookDelivery,
-    WebhookStatus,
+    ApiKey, Checkout, Comment, CommitChecks, Dependency, EndedRun, EventBatch, EventKind, GithubSettings, Identity,
+    LedgerEntry, LogChunk, LogHead, PausedRunner, Pull, Ring, Role, Stage, Task, TaskId, TaskState, Time, Webhook,
+    WebhookDelivery, WebhookStatus,
     limits::{self, RECEIPT_SECONDS},
 };
 
@@ -24,7 +24,7 @@ pub trait Record: Serialize + DeserializeOwned {
     }
 }
 
-fn at(range: super::Range, sort: impl Into<String>) -> Option<Key> {
+fn at(range: Range, sort: impl Into<String>) -> Option<Key> {
     Some(Key::new(range.partition, sort))
 }
 
@@ -42,13 +42,29 @@ impl Record for Task {
                 None => at(ranges::submitted(ring), order),
             },
             _ if self.hold.is_some() => at(ranges::held(ring), order),
-            _ if state != TaskState::Ready => None,
+            _ if state != TaskState::Ready => awaiting_a_person(self).and_then(|range| at(range, order)),
             (None, Some(time)) => at(ranges::delayed(ring), ranges::timed(time, &lane())),
             (None, None) => at(ranges::claimable(ring), lane()),
         };
         let status = at(ranges::tasks_in(ring, state), order).filter(|_| state != TaskState::Done);
         Placement { feed: at(ranges::tasks(ring), order), status, work, expires_at: None }
     }
+}
+
+/// Where `rings.status` finds a task that no worker will move on, however many others the ring has.
+fn awaiting_a_person(task: &Task) -> Option<Range> {
+    let has_edge = |is_it: fn(&Dependency) -> bool| task.unsatisfied().any(is_it);
+    let range = match task.stage {
+        Stage::Done if task.dispute.is_some() => ranges::disputed,
+        Stage::Done | Stage::Cancelled | Stage::Archived => return None,
+        Stage::Triage | Stage::Todo if task.dependents.is_empty() => return None,
+        Stage::Triage | Stage::Todo => ranges::unstarted_blockers,
+        Stage::Ready if has_edge(|edge| edge.on.gate().is_some()) => ranges::asking,
+        Stage::Ready if has_edge(|edge| edge.is_dead_end) => ranges::dead_ended,
+        Stage::Ready if has_edge(|edge| edge.on.external().is_some()) => ranges::waiting_outside,
+        Stage::Ready => return None,
+    };
+    Some(range(&task.ring))
 }
 
 impl Record for EventBatch {
@@ -92,7 +108,7 @@ impl Record for Job {
             // A replay reads its result, so it lasts as long as a receipt.
             return expiring(now, RECEIPT_SECONDS);
         }
-        let due = self.started_at.plus_seconds(JOB_HEAD_START_SECONDS);
+        let due = self.not_before.unwrap_or(self.started_at.plus_seconds(JOB_HEAD_START_SECONDS));
         Placement { work: at(ranges::jobs(&self.ring), ranges::timed(due, self.id.suffix())), ..Placement::default() }
     }
 }
@@ -126,6 +142,29 @@ impl Record for Session {
 
     fn placement(&self, _now: Time) -> Placement {
         expiring(self.until, 0)
+    }
+}
+
+impl Record for Trace {
+    fn key(&self) -> Key {
+        keys::trace(&self.task, &self.copy)
+    }
+
+    fn placement(&self, now: Time) -> Placement {
+        match keys::kind_of(&self.copy) {
+            keys::RowKind::Receipt => expiring(now, 2 * RECEIPT_SECONDS),
+            _ => Placement::default(),
+        }
+    }
+}
+
+impl Record for Additions {
+    fn key(&self) -> Key {
+        keys::additions(&self.run)
+    }
+
+    fn placement(&self, now: Time) -> Placement {
+        expiring(now, limits::RUN_KEY_SECONDS)
     }
 }
 
@@ -219,6 +258,8 @@ macro_rules! unindexed {
 
 unindexed! {
     Instance: |_| keys::instance();
+    Upgrade: |_| keys::upgrade();
+    PendingLinks: |it| keys::pending_links(&it.ring, &it.job);
     Identity: |it| keys::identity(&it.name);
     Ring: |it| keys::ring(&it.name);
     Role: |it| keys::role(&it.name);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Key, Placement, Range, Record, keys, ranges};
-use crate::domain::{InboxReceipt, InboxView, Name, Signal, SignalId, SignalType, Time, Urgency};
+use crate::domain::{InboxReceipt, InboxView, Name, Signal, SignalId, SignalType, Time, Urgency, limits};
 
 pub const LOGS: usize = 4;
 const SPANS_KEPT: usize = 24;
@@ -127,6 +127,11 @@ impl InboxEntry {
 impl Record for InboxEntry {
     fn key(&self) -> Key {
         Key::new(&self.shelf, self.pulse_of.as_ref().map_or(&*self.rank, Name::as_str))
+    }
+
+    fn placement(&self, now: Time) -> Placement {
+        let expires_at = self.pulse_of.as_ref().map(|_| now.plus_seconds(limits::PULSE_SECONDS));
+        Placement { expires_at, ..Placement::default() }
     }
 }
 

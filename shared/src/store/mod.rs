@@ -2,6 +2,7 @@
 
 pub mod dump;
 pub mod dynamo;
+mod jobs;
 pub mod keys;
 mod lanes;
 mod layout;
@@ -11,6 +12,7 @@ mod reader;
 mod records;
 mod table;
 
+pub use jobs::*;
 pub use lanes::Reach;
 pub use layout::{Record, StoredText};
 pub use reader::Store;

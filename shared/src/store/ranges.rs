@@ -2,7 +2,9 @@
 
 use super::keys;
 use crate::{
-    domain::{CheckoutState, InboxView, Name, RunId, SignalId, TaskId, TaskState, Time, WebhookId, WebhookStatus},
+    domain::{
+        CheckoutState, InboxView, JobId, Name, RunId, SignalId, TaskId, TaskState, Time, WebhookId, WebhookStatus,
+    },
     store::Range,
 };
 
@@ -34,6 +36,41 @@ pub fn task_checkouts(task: &TaskId) -> Range {
 
 pub fn task_events(task: &TaskId) -> Range {
     Range::prefixed(task.as_str(), "event#")
+}
+
+/// The batch that holds the task's event of this version, and those after it.
+pub fn task_events_from(task: &TaskId, version: u64) -> Range {
+    Range { from: keys::events(task, version).sort, ..task_events(task) }
+}
+
+pub fn task_traces(task: &TaskId) -> Range {
+    Range::prefixed(task.as_str(), "trace#")
+}
+
+pub fn task_runs(task: &TaskId) -> Range {
+    Range::prefixed(task.as_str(), "run#")
+}
+
+pub fn task_comments(task: &TaskId) -> Range {
+    Range::prefixed(task.as_str(), "comment#")
+}
+
+/// A task's own row, and all those of its history.
+pub fn task_rows(task: &TaskId) -> Range {
+    Range::all(task.as_str())
+}
+
+pub fn job_chunks(job: &JobId) -> Range {
+    Range::prefixed(job.as_str(), "chunk#")
+}
+
+pub fn pending_links(ring: &Name) -> Range {
+    Range::all(format!("linking#{ring}"))
+}
+
+/// The head of a run's log, and then its chunks.
+pub fn log_rows(run: &RunId) -> Range {
+    Range::all(keys::log_head(run).partition)
 }
 
 /// The chunks of a run's log that start at `offset` or later.
@@ -162,6 +199,30 @@ pub fn submitted(ring: &Name) -> Range {
 
 pub fn held(ring: &Name) -> Range {
     Range::all(format!("held#{ring}"))
+}
+
+/// Tasks that wait for an answer or an approval.
+pub fn asking(ring: &Name) -> Range {
+    Range::all(format!("asking#{ring}"))
+}
+
+/// Tasks that wait on a blocker that had to succeed and didn't.
+pub fn dead_ended(ring: &Name) -> Range {
+    Range::all(format!("dead-ended#{ring}"))
+}
+
+/// Tasks that wait on something outside Chorus.
+pub fn waiting_outside(ring: &Name) -> Range {
+    Range::all(format!("outside#{ring}"))
+}
+
+/// Tasks in `triage` or `todo` that others depend on.
+pub fn unstarted_blockers(ring: &Name) -> Range {
+    Range::all(format!("unstarted#{ring}"))
+}
+
+pub fn disputed(ring: &Name) -> Range {
+    Range::all(format!("disputed#{ring}"))
 }
 
 pub(super) fn timed(time: Time, rest: &str) -> String {

@@ -26,6 +26,11 @@ impl Row {
             Code::Internal.because("a stored row can't be read")
         })
     }
+
+    /// For work on many rows, which one damaged row must not stop. The log names that row.
+    pub fn decode_or_skip<R: DeserializeOwned>(&self) -> Option<R> {
+        self.decode().ok()
+    }
 }
 
 impl Store {
@@ -57,12 +62,22 @@ impl Store {
     /// A read can show half of a commit, such as a task without its text. So one that is missing is looked for
     /// again in a snapshot, which waits that commit out.
     pub async fn get_many<R: DeserializeOwned>(&self, keys: Vec<Key>) -> Result<Vec<R>> {
-        let mut rows = self.rows(keys.clone()).await?;
+        in_order(&keys, &self.vouched_rows(&keys).await?)
+    }
+
+    /// As `get_many`, leaving out any row that is damaged.
+    pub async fn get_readable<R: DeserializeOwned>(&self, keys: Vec<Key>) -> Result<Vec<R>> {
+        let rows = self.vouched_rows(&keys).await?;
+        Ok(keys.iter().filter_map(|key| rows.get(key)?.decode_or_skip()).collect())
+    }
+
+    async fn vouched_rows(&self, keys: &[Key]) -> Result<HashMap<Key, Row>> {
+        let mut rows = self.rows(keys.to_vec()).await?;
         let missing = Vec::from_iter(BTreeSet::from_iter(keys.iter().filter(|key| !rows.contains_key(key)).cloned()));
         for found in try_join_all(missing.chunks(ROWS_PER_SNAPSHOT).map(|keys| self.settled(keys))).await? {
             rows.extend(found.into_iter().map(|row| (row.key.clone(), row)));
         }
-        in_order(&keys, &rows)
+        Ok(rows)
     }
 
     /// As `get_many`, with no second look: for keys that a caller has chosen, and no row vouches for.

@@ -6,12 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::Key;
-use crate::domain::{
-    Code, Identity, JobId, KeyId, Name, PullName, Result, RunId, Signal, SignalId, Task, TaskId, Time,
-};
+use crate::domain::{Code, Identity, JobId, KeyId, Name, Period, Result, RunId, TaskId, Time, display_as_wire_name};
 
 /// Raise this, and add a migration, whenever a released program would misread what this one stores.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Instance {
@@ -20,11 +18,13 @@ pub struct Instance {
     #[serde(default)]
     pub working_admins: u32,
     pub pause: Option<Pause>,
+    /// When writes were last paused for an export. Leases make up for that time.
+    pub last_pause: Option<Period>,
 }
 
 impl Default for Instance {
     fn default() -> Self {
-        Self { format_version: FORMAT_VERSION, working_admins: 0, pause: None }
+        Self { format_version: FORMAT_VERSION, working_admins: 0, pause: None, last_pause: None }
     }
 }
 
@@ -40,6 +40,42 @@ impl Instance {
         Err(Code::StoreUnusable.because(message))
     }
 }
+
+/// How far the store's rows have been brought up to date. A store of format 1 has no such row.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Upgrade {
+    /// Every row has at least this format.
+    pub format_version: u32,
+    /// The rows of a scan up to this one have the present format.
+    pub after: Option<Key>,
+}
+
+impl Upgrade {
+    pub const FINISHED: Self = Self { format_version: FORMAT_VERSION, after: None };
+}
+
+/// It leads from a task to a row elsewhere that holds some of its text or names it, so that a deletion finds that row.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Trace {
+    pub task: TaskId,
+    pub copy: Key,
+}
+
+/// What a run's keys have added to its ring.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Additions {
+    pub run: RunId,
+    pub counts: BTreeMap<Addition, usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Addition {
+    Tasks,
+    Comments,
+    Signals,
+}
+display_as_wire_name!(Addition);
 
 /// An export or an import, which has the store to itself.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -89,7 +125,8 @@ pub struct Receipt {
     /// The ring that a replay must still be able to enter.
     pub ring: Option<Name>,
     pub job: Option<JobId>,
-    pub outcome: Box<RawValue>,
+    /// None once an admin has deleted what it was about.
+    pub outcome: Option<Box<RawValue>>,
 }
 
 /// Every edge added to an existing task goes through this row, so two racing ones can't close a cycle.
@@ -109,56 +146,6 @@ pub struct PlanKeys {
     /// Each key's task, and a digest of its title.
     pub tasks: BTreeMap<String, (TaskId, String)>,
     pub job: Option<JobId>,
-}
-
-/// Work that is too big for one transaction. It is committed with its cause.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Job {
-    pub id: JobId,
-    pub ring: Name,
-    pub started_at: Time,
-    /// None once it is finished.
-    pub remaining: Option<Remaining>,
-    pub unblocked: Vec<TaskId>,
-    /// The task that the job is linking up, as the job last left it.
-    pub subject: Option<Task>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Remaining {
-    /// Tell the dependents that sort after `after` that their blocker has ended.
-    Dependents { blocker: TaskId, after: Option<TaskId> },
-    /// Tell the tasks that sort after `after` that their gate has been decided.
-    Waiters { gate: SignalId, after: Option<TaskId> },
-    /// Bring each task in step with GitHub: its edges, and its deliveries for these pull requests.
-    Watchers { tasks: Vec<TaskId>, pulls: Vec<PullName> },
-    /// Work through the chunks `next..count`, skipping the first `skip` entries of `next`.
-    Chunks { next: u32, count: u32, skip: usize },
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Chunk {
-    pub job: JobId,
-    pub number: u32,
-    pub work: ChunkWork,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ChunkWork {
-    Insert(Vec<Task>),
-    Link(Vec<Link>),
-    Emit(Vec<Signal>),
-    /// New tasks that have edges to pull requests.
-    Watch(Vec<TaskId>),
-}
-
-/// An edge that its dependent holds and its blocker may not list yet.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Link {
-    pub dependent: TaskId,
-    pub blocker: TaskId,
 }
 
 /// How far a feed of events is known to have been relayed.

@@ -5,6 +5,7 @@
 use std::{collections::HashSet, time::Duration};
 
 use async_trait::async_trait;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{self, Code, Time, ensure_at_most, limits};
@@ -202,6 +203,33 @@ pub struct Hint {
     pub key: Key,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Count {
+    pub value: usize,
+    /// The counting stopped there, so there may be more.
+    pub at_least: bool,
+}
+
+impl Count {
+    pub fn exactly(value: usize) -> Self {
+        Self { value, at_least: false }
+    }
+}
+
+impl std::ops::Add for Count {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { value: self.value + other.value, at_least: self.at_least || other.at_least }
+    }
+}
+
+impl std::fmt::Display for Count {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}{}", if self.at_least { "at least " } else { "" }, self.value)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Commit {
     Committed,
@@ -250,6 +278,12 @@ pub type ScanPage = (Vec<(Row, Placement)>, Option<Key>);
 
 pub type TableResult<T> = Result<T, TableError>;
 
+/// A whole table as it was at one instant.
+pub trait FrozenTable: Send {
+    /// As [`Table::scan`].
+    fn scan(&self, after: Option<&Key>) -> TableResult<ScanPage>;
+}
+
 #[async_trait]
 pub trait Table: Send + Sync {
     fn timing(&self) -> Timing;
@@ -267,12 +301,26 @@ pub trait Table: Send + Sync {
     /// As `query`, on an index.
     async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<Hint>>;
 
+    /// How many entries a range of an index has.
+    async fn count(&self, index: Index, range: &Range) -> TableResult<Count> {
+        let value = self.seek(index, &range.clone().first(limits::COUNTED_ROWS + 1)).await?.len();
+        Ok(Count { value: value.min(limits::COUNTED_ROWS), at_least: value > limits::COUNTED_ROWS })
+    }
+
     /// About a megabyte of the whole table, in an order of the store's own, and where to go on from.
     async fn scan(&self, after: Option<&Key>) -> TableResult<ScanPage>;
+
+    /// None if the store can't hold the whole table still while writes go on.
+    fn freeze(&self) -> TableResult<Option<Box<dyn FrozenTable>>> {
+        Ok(None)
+    }
 
     /// All of the writes, durably, or none.
     async fn commit(&self, transaction: Transaction) -> TableResult<Commit>;
 
     /// Drops some rows that expired before `now`, if the store doesn't do that by itself.
     async fn sweep(&self, now: Time) -> TableResult<()>;
+
+    /// Asks the next sweep to wipe any copies that the store's own files hold of what has been deleted.
+    fn wipe_soon(&self) {}
 }

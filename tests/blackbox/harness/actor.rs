@@ -165,6 +165,27 @@ impl Actor {
         self.all("tasks.list", self.in_ring(filter)).await
     }
 
+    pub async fn status(&self) -> Value {
+        self.ok("rings.status", json!({"name": self.ring})).await
+    }
+
+    /// The holder of a key for the claim's run.
+    pub async fn worker_for(&self, claim: &Claim) -> Self {
+        self.with_key(&self.ok("runs.create_key", claim.by_run(json!({}))).await["api_key"])
+    }
+
+    /// Creates `count` tasks that have the same fields, and returns their ids.
+    pub async fn create_many(&self, count: usize, fields: Value) -> Vec<Value> {
+        let mut ids = Vec::new();
+        for keys in Vec::from_iter(0..count).chunks(1000) {
+            let tasks =
+                keys.iter().map(|key| with(json!({"key": key.to_string(), "title": "one of many"}), fields.clone()));
+            let plan = self.plan(&random_token(), tasks).await.unwrap();
+            ids.extend(keys.iter().map(|key| plan["ids"][key.to_string()].clone()));
+        }
+        ids
+    }
+
     pub async fn event_kinds(&self, task: &Value) -> Value {
         pluck(&self.all("events.list", json!({"task_id": task})).await, "kind")
     }

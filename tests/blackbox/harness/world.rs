@@ -4,9 +4,10 @@ use std::{env, sync::Arc, time::Duration};
 
 use chorus_shared::{
     background::reaper::{Reaped, reap},
-    domain::Time,
+    domain::{Task, TaskId, Time},
     engine::{AddressGuard, Clock, Engine, ManualClock, Secret, Settings, SystemClock},
     random_token,
+    store::{Action, Expect, Record, Row, Table, Transaction, Write, keys},
 };
 use tempfile::TempDir;
 
@@ -71,6 +72,19 @@ impl Local {
             None => Arc::new(chorus::sqlite::SqliteTable::open(folder.path()).unwrap()),
         }));
         Self { engine: Self::engine(&table, &clock), table, clock, dynamo, folder }
+    }
+
+    /// Every row of the store that has `text` in it.
+    pub async fn rows_with(&self, text: &str) -> Vec<Row> {
+        let (mut found, mut after) = (Vec::new(), None);
+        loop {
+            let (rows, next) = self.table.scan(after.as_ref()).await.unwrap();
+            found.extend(rows.into_iter().map(|(row, _)| row).filter(|row| row.data.contains(text)));
+            after = next;
+            if after.is_none() {
+                return found;
+            }
+        }
     }
 
     /// Returns the URL and the admin's key.
@@ -178,6 +192,21 @@ impl World {
         if self.local.is_none() {
             self.pass(5).await;
         }
+    }
+
+    pub async fn rows_with(&self, text: &str) -> Vec<Row> {
+        self.local().rows_with(text).await
+    }
+
+    /// Changes a task's row behind the service's back.
+    pub async fn rewrite(&self, task: &Value, change: impl FnOnce(&mut Value)) {
+        let (table, key) = (&self.local().table, keys::task(&TaskId::from_text(task.as_str().unwrap())));
+        let row = table.get(std::slice::from_ref(&key)).await.unwrap().remove(0);
+        let placement = row.decode::<Task>().unwrap().placement(self.local().clock.now());
+        let mut data = serde_json::from_str(&row.data).unwrap();
+        change(&mut data);
+        let action = Action::Put { version: 1, data: data.to_string(), placement };
+        table.commit(Transaction::new(vec![Write { key, expect: Expect::Anything, action }]).unwrap()).await.unwrap();
     }
 
     /// Also lets DynamoDB expire rows.

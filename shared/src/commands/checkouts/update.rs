@@ -1,4 +1,4 @@
-use crate::commands::prelude::*;
+use crate::{commands::prelude::*, engine::Halt};
 
 /// Change a checkout, or record that it has been removed.
 ///
@@ -6,12 +6,15 @@ use crate::commands::prelude::*;
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct UpdateCheckout {
     pub checkout_id: CheckoutId,
+    /// The run that you act for. Default: the one that made the checkout, so give it for a checkout that you reused.
+    pub run_id: Option<RunId>,
     #[serde(flatten)]
     pub fields: CheckoutFields,
 }
 
 impl Command for UpdateCheckout {
-    const SPEC: Spec = Spec::new("checkouts.update", Patch, "/checkouts/{checkout_id}", "$CHECKOUT --state released");
+    const SPEC: Spec =
+        Spec::new("checkouts.update", Patch, "/checkouts/{checkout_id}", "$CHECKOUT --state released").destructive();
     type Outcome = Checkout;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Checkout> {
@@ -19,16 +22,28 @@ impl Command for UpdateCheckout {
         let (task, _) = self.checkout_id.parts().ok_or_else(missing)?;
         let mut change = tx.open_or(&task, missing).await?;
         let checkout = tx.checkout(&change, &self.checkout_id).await?;
-        if let Some(run) =
-            change.task.run.as_ref().filter(|run| run.attempt == checkout.attempt && checkout.state.is_live())
-        {
-            run.require_holder(&tx.caller)?;
-        } else if checkout.state == CheckoutState::Ready && self.fields.state == Some(CheckoutState::InUse) {
-            // Its run is over. A later one takes it with `reuse`, and a zombie doesn't take it at all.
-            tx.fence(&change, checkout.attempt).await?;
+        let named = match self.run_id.as_ref().or(tx.caller.run.as_ref()) {
+            Some(run) => Some(run.parts().filter(|(of, _)| *of == task).ok_or_else(|| run.not_found())?.1),
+            None => None,
+        };
+        if let Some(attempt) = change.lease_needed_for(&checkout, named, &self.fields) {
+            tx.fence(&change, attempt).await.map_err(|halt| hint_at_run_id(halt, &checkout, named))?;
+            if attempt != checkout.attempt {
+                let message = "another run left this checkout; take it over with `checkouts.create` and `reuse`";
+                return Err(Code::CheckoutInvalidTransition.because(message).into());
+            }
         }
         let checkout = change.update_checkout(checkout, &self.fields)?;
         tx.save(change);
         Ok(checkout)
+    }
+}
+
+fn hint_at_run_id(halt: Halt, checkout: &Checkout, named: Option<u32>) -> Halt {
+    match halt {
+        Halt::Refused(error) if named.is_none() && checkout.first_attempt.is_some() => {
+            Halt::Refused(error.within("this checkout has been reused, and no `run_id` says which run you act for"))
+        }
+        other => other,
     }
 }

@@ -1,6 +1,8 @@
 use crate::commands::prelude::*;
 
 /// Approve someone else's delivery, or ask for changes.
+///
+/// Name what you looked at, by its `commit` or its `revision`. With neither, the review is of revision 1.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ReviewDelivery {
     delivery_id: DeliveryId,

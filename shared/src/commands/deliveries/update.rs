@@ -4,11 +4,14 @@ use crate::commands::prelude::*;
 /// Change a delivery, or record its checks, merge or dismissal.
 ///
 /// Content is for the run's holder while the run lives. Any member of the ring may record the rest at any time.
+/// If the content has changed since it was submitted, they must name the `commit` or `revision` that they mean.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct UpdateDelivery {
     pub delivery_id: DeliveryId,
     /// If given, the kind that it already has.
     pub kind: Option<DeliveryKind>,
+    #[serde(flatten)]
+    pub seen: Seen,
     #[serde(flatten)]
     pub fields: DeliveryFields,
 }
@@ -19,7 +22,8 @@ impl Command for UpdateDelivery {
         Patch,
         "/deliveries/{delivery_id}",
         r#"$DELIVERY --checks '{"name": "ci", "status": "passed"}'"#,
-    );
+    )
+    .destructive();
     type Outcome = MayUnblock<SavedDelivery>;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
@@ -31,7 +35,14 @@ impl Command for UpdateDelivery {
             tx.fence(&change, attempt).await?;
         }
         let same_pr = latest_for_same_pr(tx, &change, &self.fields).await?;
-        change.update_delivery(attempt, number, self.kind, &self.fields, same_pr.as_ref())?;
+        let kind = change.run(attempt).and_then(|run| run.delivery(number)).map(|delivery| delivery.kind);
+        if self.kind.is_some() && self.kind != kind {
+            return Err(Error::invalid("kind", "can't change; create another delivery and make it primary").into());
+        }
+        change.update_delivery(attempt, number, &self.seen, &self.fields, same_pr.as_ref())?;
+        if change.task.is_terminal() && change.task.dispute.is_none() {
+            tx.withdraw_alert(&mut change).await?;
+        }
         if self.fields.pr.is_some() || self.fields.commits.is_some() {
             tx.sync_delivery(&mut change, attempt, number, true).await?;
         }

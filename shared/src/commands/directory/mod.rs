@@ -11,7 +11,6 @@ pub mod list_rings;
 pub mod list_roles;
 pub mod revoke_key;
 pub mod ring_activity;
-pub mod ring_status;
 pub mod update_identity;
 pub mod update_ring;
 pub mod whoami;

@@ -7,7 +7,7 @@ pub struct RevokeKey {
 }
 
 impl Command for RevokeKey {
-    const SPEC: Spec = Spec::new("keys.revoke", Post, "/keys/{key_id}/revoke", "$KEY");
+    const SPEC: Spec = Spec::new("keys.revoke", Post, "/keys/{key_id}/revoke", "$KEY").destructive();
     type Outcome = ApiKey;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<ApiKey> {

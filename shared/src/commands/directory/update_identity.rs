@@ -47,7 +47,7 @@ impl IdentityFields {
 
 impl Command for UpdateIdentity {
     const SPEC: Spec =
-        Spec::new("identities.update", Patch, "/identities/{name}", "builder-1 --rings dev").admin_only();
+        Spec::new("identities.update", Patch, "/identities/{name}", "builder-1 --rings dev").admin_only().destructive();
     type Outcome = Identity;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Identity> {

@@ -26,7 +26,7 @@ impl RingFields {
 }
 
 impl Command for UpdateRing {
-    const SPEC: Spec = Spec::new("rings.update", Patch, "/rings/{name}", "dev --paused").admin_only();
+    const SPEC: Spec = Spec::new("rings.update", Patch, "/rings/{name}", "dev --paused").admin_only().destructive();
     type Outcome = Ring;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Ring> {

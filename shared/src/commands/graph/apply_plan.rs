@@ -99,7 +99,8 @@ impl Command for ApplyPlan {
         let gates =
             drafts.iter().flat_map(|(_, draft)| &draft.task.dependencies).filter_map(|edge| edge.on.gate()).collect();
         tx.link_gates(&mut Vec::from_iter(drafts.iter_mut().map(|(_, draft)| draft)), gates).await?;
-        let gate_rows = tx.take_writes();
+        tx.count_additions(Addition::Tasks, drafts.len()).await?;
+        let for_the_acceptance = tx.take_writes();
 
         let mut applied = AppliedPlan {
             ids: self.tasks.iter().map(|task| (task.key.clone(), plan.tasks[&task.key].0.clone())).collect(),
@@ -113,12 +114,10 @@ impl Command for ApplyPlan {
         } else if !drafts.is_empty() {
             drafts.iter_mut().for_each(|(_, draft)| tx.save_texts(draft));
             let tasks = order.into_iter().map(|position| drafts[position].1.task.clone()).collect();
-            let job = tx.stage_chunks(&ring.name, ChunkWork::for_plan(tasks, &links), None);
-            tx.commit_ahead().await?;
-            tx.restore(gate_rows);
-            // These two rows, in the request's own commit, are what accepts the plan.
+            let job = tx.commit_chunks_ahead(&ring.name, ChunkWork::for_plan(tasks, &links)).await?;
+            tx.restore(for_the_acceptance);
             tx.put(&PlanKeys { job: Some(job.id.clone()), ..plan });
-            tx.put(&job);
+            tx.accept(&job);
         }
         Ok(applied)
     }

@@ -13,7 +13,8 @@ impl Command for RemoveDependency {
         Delete,
         "/tasks/{task_id}/dependencies/{dependency_id}",
         "$TASK $DEPENDENCY",
-    );
+    )
+    .destructive();
     type Outcome = SavedEdge;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedEdge> {

@@ -4,7 +4,7 @@ use tokio::time::Instant;
 
 use super::{InboxItem, shelves::Shelves};
 use crate::{
-    commands::{paging::PageStart, prelude::*},
+    commands::{paging::has_looked_enough, prelude::*},
     engine::Engine,
     store::{Range, Row, mail::rank},
 };
@@ -46,7 +46,7 @@ impl Query for ListInbox {
         let Some(seconds) = self.wait_seconds.filter(|seconds| *seconds > 0) else {
             return self.page(engine, &caller).await;
         };
-        let (mut watch, until) = (engine.watch_signals(), Instant::now() + Duration::from_secs(seconds.into()));
+        let (mut watch, until) = (engine.watch_signals(), Instant::now() + engine.allowed_wait(Some(seconds)));
         let mut last_look = None;
         loop {
             let logs = engine.end_of_logs().await?;
@@ -79,7 +79,7 @@ impl ListInbox {
     }
 
     async fn page(&self, engine: &Engine, caller: &Identity) -> Result<InboxPage> {
-        let (limit, now) = (self.start.limit(), engine.now());
+        let (limit, now, started) = (self.start.limit(), engine.now(), Instant::now());
         let mut window = Range { from: rank(self.min_urgency.unwrap_or(Urgency(0.0)), ""), ..Range::all("") }
             .reversed_if(true)
             .first(limit + 1);
@@ -98,16 +98,18 @@ impl ListInbox {
             let rows = engine.store.rows(entries.iter().flat_map(|entry| keys_of(&entry.signal)).collect()).await?;
             for entry in entries {
                 let [signal, receipt] = keys_of(&entry.signal).map(|key| rows.get(&key));
-                let Some(row) = signal else { continue };
-                let mut signal: Signal = row.decode()?;
+                let Some((row, mut signal)) = signal.and_then(|row| Some((row, row.decode_or_skip::<Signal>()?)))
+                else {
+                    continue;
+                };
                 signal.age(now);
                 let receipt = receipt
                     .map(Row::decode)
                     .transpose()?
                     .unwrap_or_else(|| InboxReceipt::unread(&caller.name, &signal.id))
                     .at(now);
-                let is_listed = signal.to.reaches(caller) && self.admits(&signal, &receipt);
-                if scanned >= limits::PAGE_SCANNED_ROWS
+                let is_listed = signal.reaches(caller) && self.admits(&signal, &receipt);
+                if has_looked_enough(scanned, signals.len(), started)
                     || (is_listed && (signals.len() == limit || bytes > limits::PAGE_BYTES))
                 {
                     return Ok(InboxPage { signals, end: PageEnd::resuming_at(LIST, (last_seen, 0)) });

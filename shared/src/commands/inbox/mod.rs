@@ -21,16 +21,17 @@ impl InboxItem {
     }
 }
 
-/// Others' undecided requests, among the hundred most urgent things that ask the caller for action.
-pub async fn open_gates(reader: &Reader<'_>) -> Result<Vec<Signal>> {
-    let (store, window) =
-        (&reader.engine.store, crate::store::Range::all("").reversed_if(true).first(limits::PAGE_ROWS));
-    let entries =
-        shelves::Shelves::open(store, reader.caller, &[InboxView::Now], &window).await?.take(limits::PAGE_ROWS).await?;
+/// How many of the most urgent things that ask the caller for action are searched for requests.
+const SEARCHED_FOR_GATES: usize = 500;
+
+/// Others' undecided requests to the caller, and whether its inbox had more to search.
+pub async fn open_gates(reader: &Reader<'_>) -> Result<(Vec<Signal>, bool)> {
+    let store = &reader.engine.store;
+    let window = crate::store::Range::all("").reversed_if(true).first(SEARCHED_FOR_GATES + 1);
+    let mut shelves = shelves::Shelves::open(store, reader.caller, &[InboxView::Now], &window).await?;
+    let entries = shelves.take(SEARCHED_FOR_GATES + 1).await?;
     let mut gates: Vec<Signal> =
-        store.get_many(entries.iter().map(|entry| keys::signal(&entry.signal)).collect()).await?;
-    gates.retain(|gate| {
-        gate.is_open_gate() && gate.to.reaches(reader.caller) && gate.from_identity != reader.caller.name
-    });
-    Ok(gates)
+        store.get_readable(entries.iter().map(|entry| keys::signal(&entry.signal)).collect()).await?;
+    gates.retain(|gate| gate.is_open_gate() && gate.reaches(reader.caller) && gate.from_identity != reader.caller.name);
+    Ok((gates, entries.len() > SEARCHED_FOR_GATES))
 }

@@ -28,7 +28,7 @@ async fn mark(tx: &mut Tx<'_>, id: &SignalId, change: impl FnOnce(&mut InboxRece
     let key = keys::inbox_receipt(&tx.caller.name, id);
     tx.load([keys::signal(id), key.clone()]).await?;
     let open = tx.open_signal(id).await?;
-    if !open.signal.to.reaches(&tx.caller) {
+    if !open.signal.reaches(&tx.caller) {
         return Err(Code::Forbidden
             .because("that signal is not in your inbox, since it isn't addressed to you")
             .into());

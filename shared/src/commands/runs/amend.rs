@@ -21,7 +21,7 @@ impl Command for AmendRun {
         if let Some(excuse) = self.excuse {
             let is_hold_lifted = change.excuse_expiry(attempt, excuse)?;
             if is_hold_lifted {
-                tx.withdraw_hold_alert(&mut change).await?;
+                tx.withdraw_alert(&mut change).await?;
             }
         }
         Ok(TaskAndRun::save(tx, change, Some(attempt)))

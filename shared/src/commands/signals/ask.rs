@@ -11,7 +11,7 @@ pub struct AskAboutTask {
     claim_lock: ClaimLock,
     /// What you need to know.
     question: Prose,
-    /// Who should answer. Default: the task's creator or, if that is you, the role `operator`.
+    /// Who should answer. Default: the task's creator or, if that is you or has left the ring, the role `operator`.
     to_identity: Option<Name>,
     /// The role that should answer.
     to_role: Option<Name>,
@@ -42,27 +42,35 @@ impl Outcome for Asked {
 impl AskAboutTask {
     async fn address(&self, tx: &Tx<'_>, task: &Task) -> Result<Address> {
         let given = Address { to_identity: self.to_identity.clone(), to_role: self.to_role.clone(), to_ring: None };
-        let to = match given == Address::default() {
-            true if task.created_by == tx.caller.name => Address { to_role: Some(Name::first_role()), ..given },
-            true => Address { to_identity: Some(task.created_by.clone()), ..given },
-            false => given,
-        };
-        let (field, asked, candidates) = if let Some(name) = &to.to_identity {
-            ("to_identity", name.clone(), vec![Identity::clone(&*tx.engine.identity(name).await?)])
-        } else {
-            let role = tx.engine.role(&to.to_role.clone().unwrap_or_else(Name::first_role)).await?;
-            ("to_role", role.name.clone(), tx.engine.store.query(&ranges::identities()).await?)
-        };
-        if candidates.iter().any(|other| other.name != tx.caller.name && other.is_working() && to.reaches(other)) {
-            return Ok(to);
+        let creator = Address { to_identity: Some(task.created_by.clone()), ..Address::default() };
+        let operators = Address { to_role: Some(Name::first_role()), ..Address::default() };
+        let choices = if given == Address::default() { vec![creator, operators] } else { vec![given] };
+        for to in &choices {
+            if can_answer(tx, to, &task.ring).await? {
+                return Ok(to.clone());
+            }
         }
-        Err(Error::invalid(
-            field,
-            format!(
-                "must reach someone else who can answer, and `{asked}` doesn't; give a `to_identity` or `to_role` that does"
-            ),
-        ))
+        let field = if self.to_identity.is_some() { "to_identity" } else { "to_role" };
+        let asked = self.to_identity.clone().or(self.to_role.clone()).unwrap_or_else(Name::first_role);
+        let problem = format!(
+            "must reach someone else in ring `{}` who can answer, and `{asked}` doesn't; give a `to_identity` or \
+             `to_role` that does",
+            task.ring
+        );
+        Err(Error::invalid(field, problem))
     }
+}
+
+async fn can_answer(tx: &Tx<'_>, to: &Address, ring: &Name) -> Result<bool> {
+    if let Some(role) = &to.to_role {
+        tx.engine.role(role).await?;
+    }
+    let candidates = match &to.to_identity {
+        Some(name) => vec![Identity::clone(&*tx.engine.identity(name).await?)],
+        None => tx.engine.store.query(&ranges::identities()).await?,
+    };
+    let is_able = |other: &Identity| other.name != tx.caller.name && other.is_working() && other.can_enter(ring);
+    Ok(candidates.iter().any(|other| is_able(other) && to.reaches(other)))
 }
 
 impl Command for AskAboutTask {
@@ -86,6 +94,7 @@ impl Command for AskAboutTask {
         };
         let mut gate = envelope.seal(tx, SignalType::ApprovalRequest, "question", &self.question).await?;
         gate.task = Some(self.task_id.clone());
+        gate.confined_to = Some(change.task.ring.clone());
         gate.add_waiter(&change.task)?;
 
         change.release_to_ask(&self.question)?;

@@ -47,6 +47,7 @@ impl Command for BatchEmit {
         if self.signals.is_empty() {
             return Err(Error::invalid("signals", "is empty").into());
         }
+        tx.count_additions(Addition::Signals, self.signals.len()).await?;
         let mut saved = Vec::new();
         for (position, emit) in self.signals.iter().enumerate() {
             let signal = emit.draft(tx).await.map_err(|error| error.within(format_args!("`signals[{position}]`")))?;

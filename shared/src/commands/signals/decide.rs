@@ -6,7 +6,7 @@ pub struct DecideApproval {
     signal_id: SignalId,
     /// The verdict, which is final.
     decision: Verdict,
-    /// The answer, which the next attempt at each waiting task receives.
+    /// The answer, which the next attempt at each waiting task receives. Approving a question takes one.
     reason: Option<Prose>,
 }
 

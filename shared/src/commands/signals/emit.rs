@@ -73,9 +73,21 @@ impl Envelope {
             return Err(Code::SignalRoleNotHeld.because(message).with("roles", &caller.roles));
         }
         self.check_address(tx, signal_type).await?;
+        let confined_to = caller.ring_of_run().cloned();
+        let mut to = self.to.clone();
+        if caller.run.is_some() {
+            let left = || Code::Forbidden.because(format!("`{}` is no longer in this run's ring", caller.name));
+            let ring = confined_to.as_ref().ok_or_else(left)?;
+            if let Some(name) = &to.to_identity {
+                tx.engine.member("to_identity", name, ring).await?;
+            }
+            if to == Address::default() {
+                to.to_ring = Some(ring.clone());
+            }
+        }
         let (id, sender) = (SignalId::new(tx.engine.unique()), (caller.name.clone(), self.from_role.clone()));
-        let signal = Signal::new(id, signal_type, content.0.clone(), sender, self.to.clone(), tx.engine.now());
-        Ok(Signal { urgency: self.urgency.unwrap_or_default(), ..signal })
+        let signal = Signal::new(id, signal_type, content.0.clone(), sender, to, tx.engine.now());
+        Ok(Signal { urgency: self.urgency.unwrap_or_default(), from_run: caller.run.clone(), confined_to, ..signal })
     }
 
     async fn check_address(&self, tx: &Tx<'_>, signal_type: SignalType) -> Result<()> {
@@ -105,7 +117,20 @@ impl Emit {
             // A signal's thread never changes, so the commit needn't assert this read.
             let parent = tx.engine.store.get::<Signal>(keys::signal(id)).await?;
             let parent = parent.filter(|parent| parent.is_visible_to(&tx.caller)).ok_or_else(|| id.not_found())?;
-            (signal.root, signal.parent) = (Some(parent.thread().clone()), Some(parent.id));
+            signal.root = Some(parent.thread().clone());
+            signal.parent = Some(parent.id);
+            if let Some(ring) = parent.confined_to {
+                if let Some(name) = &signal.to.to_identity {
+                    tx.engine.member("to_identity", name, &ring).await?;
+                }
+                if signal.to.to_ring.as_ref().is_some_and(|other| *other != ring) {
+                    return Err(Error::invalid(
+                        "to_ring",
+                        format!("must be `{ring}`, since this thread stays in that ring"),
+                    ));
+                }
+                signal.confined_to = Some(ring);
+            }
         }
         Ok(signal)
     }
@@ -131,6 +156,7 @@ impl Command for Emit {
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedSignal> {
         let signal = self.draft(tx).await?;
+        tx.count_additions(Addition::Signals, 1).await?;
         Ok(SavedSignal::emit(tx, signal))
     }
 }

@@ -32,6 +32,7 @@ impl Command for CreateHandoff {
             tx.forget(&keys::task(id));
         }
         let shift = self.envelope.seal(tx, SignalType::Shift, "summary", &self.summary).await?;
+        tx.count_additions(Addition::Signals, 1).await?;
         let payload =
             raw(&json!({"task_id": self.task_id, "next_steps": self.next_steps.as_deref().unwrap_or_default()}));
         Ok(SavedSignal::emit(tx, Signal { task: self.task_id.clone(), payload: Some(payload), ..shift }))

@@ -45,8 +45,7 @@ impl Query for PollSignals {
     async fn read(self, reader: &Reader<'_>) -> Result<Polled> {
         self.filter.check(reader).await?;
         let (engine, started) = (reader.engine, Instant::now());
-        let (mut watch, until) =
-            (engine.watch_signals(), started + Duration::from_secs(self.wait_seconds.unwrap_or(0).into()));
+        let (mut watch, until) = (engine.watch_signals(), started + engine.allowed_wait(self.wait_seconds));
         let (mut cursor, mut caller) = (self.start(reader).await?, reader.caller.clone());
         loop {
             let (found, next) = engine.read_logs(&caller, cursor).await?;

@@ -12,8 +12,9 @@ impl Command for ArchiveTask {
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
         let mut change = tx.open(&self.task_id).await?;
+        tx.require_no_shortcut(&change, "archive it").await?;
         change.archive()?;
-        tx.withdraw_hold_alert(&mut change).await?;
+        tx.withdraw_alert(&mut change).await?;
         Ok(MayUnblock(SavedTask::save(tx, change)))
     }
 }

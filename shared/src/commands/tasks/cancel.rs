@@ -11,14 +11,16 @@ pub struct CancelTask {
 impl Command for CancelTask {
     const SPEC: Spec =
         Spec::new("tasks.cancel", Post, "/tasks/{task_id}/cancel", r#"$TASK --reason "no longer needed""#)
-            .needs_transition_id();
+            .needs_transition_id()
+            .destructive();
     type Outcome = MayUnblock<TaskAndRun>;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
         let mut change = tx.open(&self.task_id).await?;
         let attempt = change.task.run.as_ref().map(|run| run.attempt);
+        tx.require_no_shortcut(&change, "cancel it").await?;
         change.cancel(self.reason.as_ref())?;
-        tx.withdraw_hold_alert(&mut change).await?;
+        tx.withdraw_alert(&mut change).await?;
         Ok(MayUnblock(TaskAndRun::save(tx, change, attempt)))
     }
 }

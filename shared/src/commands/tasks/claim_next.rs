@@ -1,4 +1,4 @@
-use std::{collections::BTreeSet, time::Duration};
+use std::collections::BTreeSet;
 
 use super::claim::ClaimFields;
 use crate::commands::prelude::*;
@@ -30,7 +30,7 @@ impl Command for ClaimNext {
     type Outcome = Claimed;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Claimed> {
-        let until = tx.started + Duration::from_secs(self.wait_seconds.unwrap_or(0).into());
+        let until = tx.started + tx.engine.allowed_wait(self.wait_seconds);
         loop {
             let ring = tx.enter(&self.ring).await?;
             let (terms, claimant) = self.claim.terms(tx, &ring.name).await?;

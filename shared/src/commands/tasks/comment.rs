@@ -15,7 +15,8 @@ impl Command for CommentOnTask {
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Comment> {
         let mut change = tx.open(&self.task_id).await?;
-        let comment = change.comment(&self.text)?;
+        tx.count_additions(Addition::Comments, 1).await?;
+        let comment = change.comment(&self.text, tx.caller.run.clone())?;
         tx.save(change);
         Ok(comment)
     }

@@ -22,6 +22,7 @@ impl Command for CreateTask {
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedTask> {
         let ring = tx.enter(&self.ring).await?;
         let edges = Blocker::edges(&self.blocked_by, limits::BLOCKERS)?;
+        tx.count_additions(Addition::Tasks, 1).await?;
         let draft = tx.draft(&ring, &self.title, &self.fields).await?;
         Ok(SavedTask::of(tx.create(draft, &edges).await?))
     }

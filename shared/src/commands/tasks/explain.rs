@@ -26,6 +26,8 @@ impl Query for ExplainTask {
             reasons.extend(
                 completion_gaps(&task, run).into_iter().map(|gap| ObstacleCode::Submitted.because(gap.message)),
             );
+            let ignored = run.deliveries.iter().flat_map(|delivery| &delivery.ignored_reviews);
+            reasons.extend(ignored.map(|review| ObstacleCode::Submitted.because(review.explanation())));
         }
         if let Some(time) = task.retry_at.filter(|time| *time > now) {
             let message =
@@ -52,6 +54,9 @@ impl Query for ExplainTask {
             let repeats_the_hold =
                 |root: &&Root<'_>| is_held && root.waiter.id == id && root.dependency.on.gate().is_some();
             reasons.extend(roots.iter().filter(|root| !repeats_the_hold(root)).take(NAMED_ROOTS).map(root_obstacle));
+        }
+        if walk.is_cut_short || roots.len() > NAMED_ROOTS {
+            reasons.push(ObstacleCode::Blocked.because("it waits on more than can be listed here".into()));
         }
         Ok(Explanation { claimable: reasons.is_empty(), reasons })
     }

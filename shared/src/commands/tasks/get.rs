@@ -11,6 +11,6 @@ impl Query for GetTask {
     type View = TaskView;
 
     async fn read(self, reader: &Reader<'_>) -> Result<TaskView> {
-        SavedTask(reader.task(&self.task_id).await?.task).show(reader).await
+        SavedTask::of(reader.task(&self.task_id).await?.task).show(reader).await
     }
 }

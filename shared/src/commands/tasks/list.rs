@@ -35,8 +35,8 @@ impl Query for ListTasks {
         reader.ring(&self.ring).await?;
         let source = self.narrowest_source(reader).await?;
         let view = |row: &crate::store::Row| {
-            let task = reader.current(row.decode()?).task;
-            Ok(self.admits(&task).then(|| TaskView::listed(&task)))
+            let task = row.decode_or_skip().map(|task| reader.current(task).task);
+            Ok(task.filter(|task| self.admits(task)).as_ref().map(TaskView::listed))
         };
         let (tasks, end) = self.paging.scan(&reader.engine.store, "tasks", source, view).await?;
         Ok(TaskPage { tasks, end })

@@ -31,7 +31,11 @@ impl Query for ListComments {
             bytes += comment.text.bytes();
             bytes <= limits::PAGE_TEXT_BYTES
         });
-        let (_, end) = self.paging.numbers("comments", count, comments.len().max(1))?;
+        let is_cut = bytes > limits::PAGE_TEXT_BYTES;
+        let last = comments.last().filter(|_| is_cut).map(|comment| comment.number);
+        // Deleted comments leave gaps in the numbers.
+        let given = numbers.iter().position(|number| Some(*number) == last).map_or(numbers.len(), |at| at + 1);
+        let (_, end) = self.paging.numbers("comments", count, given.max(1))?;
         let comments =
             reader.render(|texts| comments.iter().map(|comment| CommentView::new(comment, texts)).collect()).await?;
         Ok(CommentPage { comments, end })

@@ -1,4 +1,4 @@
-use crate::commands::prelude::*;
+use crate::{commands::prelude::*, store::Link};
 
 /// Return a done, cancelled or archived task to work. Its dependents wait on it again.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -13,19 +13,27 @@ impl Command for ReopenTask {
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedTask> {
         let mut change = tx.open(&self.task_id).await?;
         change.reopen()?;
+        tx.withdraw_alert(&mut change).await?;
+        tx.shorten_dependents(&change.task, limits::DEPENDENTS_ON_REOPEN).await?;
         let dependents = &change.task.dependents;
         if dependents.len() > limits::DEPENDENTS_ON_REOPEN {
-            let what =
-                format!("dependents on a task being reopened, and this has {}; create a new task", dependents.len());
+            let what = "unfinished dependents on a task being reopened; create a new task";
             return Err(graph_limit(limits::DEPENDENTS_ON_REOPEN, what).into());
         }
         // In the same commit, or one of them could be claimed past an edge that no longer holds.
         tx.load(dependents.iter().map(keys::task)).await?;
         for id in dependents {
-            let mut dependent = tx.open(id).await?;
+            let Some(mut dependent) = tx.open_if_readable(id).await? else { continue };
             dependent.follow(&change.task)?;
             tx.save(dependent);
         }
-        Ok(SavedTask::save(tx, change))
+        let (task, _) = tx.save(change);
+        let unlisted = task.dependencies.iter().filter(|edge| edge.is_unlisted).filter_map(Dependency::blocker);
+        let links =
+            Vec::from_iter(unlisted.map(|blocker| Link { dependent: task.id.clone(), blocker: blocker.clone() }));
+        if !links.is_empty() {
+            tx.link_later(&task, links);
+        }
+        Ok(SavedTask::of(task))
     }
 }

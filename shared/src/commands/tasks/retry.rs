@@ -17,7 +17,7 @@ impl Command for RetryTask {
         if change.task.dependencies.len() < edges {
             tx.revise_graph(&mut change).await?;
         }
-        tx.withdraw_hold_alert(&mut change).await?;
+        tx.withdraw_alert(&mut change).await?;
         Ok(SavedTask::save(tx, change))
     }
 }

@@ -17,7 +17,8 @@ pub struct UpdateTask {
 }
 
 impl Command for UpdateTask {
-    const SPEC: Spec = Spec::new("tasks.update", Patch, "/tasks/{task_id}", "$TASK --priority 5 --clear assignee");
+    const SPEC: Spec =
+        Spec::new("tasks.update", Patch, "/tasks/{task_id}", "$TASK --priority 5 --clear assignee").destructive();
     type Outcome = SavedTask;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedTask> {
@@ -30,10 +31,11 @@ impl Command for UpdateTask {
         let ring = tx.enter(&before.ring).await?;
         tx.check_assignee(&ring, &self.fields).await?;
         change.edit(&ring, self.title.as_ref(), &self.fields, &self.clear.clone().unwrap_or_default())?;
-        let caller = tx.caller.clone();
-        if change.task.is_laxer_than(&before)
-            && tx.find_run(&change, |run| run.was_held_by(&caller.name)).await?.is_some()
-        {
+        change.task.require_rings_gate(Some(&before), &ring, &tx.caller)?;
+        if self.fields.done_when.is_some() || change.task.done_when != before.done_when {
+            change.note_waiver(before.done_when, &tx.caller);
+        }
+        if change.task.is_laxer_than(&before) && tx.has_held_a_run(&change).await? {
             let message = "you have held a run of this task, so someone else must weaken its `done_when` or `expects`";
             return Err(Code::Forbidden.because(message).into());
         }

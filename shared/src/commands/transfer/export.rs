@@ -1,15 +1,17 @@
 use super::{Progress, required};
 use crate::{
     commands::prelude::*,
+    engine::ExportPage,
     store::{
-        FORMAT_VERSION, Key,
+        FORMAT_VERSION, Key, Placement, Row,
         dump::{Header, Line},
     },
 };
 
 /// One step of an export. `chorus export` does them all.
 ///
-/// `begin` pauses writes and gives the header, `rows` reads a page, and `finish` confirms that the pause held and lifts it.
+/// `begin` gives the header, `rows` reads a page, and `finish` confirms that the pages are of one instant. On DynamoDB,
+/// writes are paused from `begin` to `finish`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Export {
     /// What to do.
@@ -34,37 +36,42 @@ impl Command for Export {
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Progress> {
         let engine = tx.engine;
-        let pause = match self.step {
-            ExportStep::Begin => {
-                let rows = vec![to_json(&Header { chorus_export: FORMAT_VERSION })];
-                return Ok(Progress { rows, ..Progress::of(engine, engine.begin_pause(false).await?) });
-            }
-            ExportStep::Finish => {
-                return Ok(Progress {
-                    more: false,
-                    ..Progress::of(engine, engine.end_pause(required(&self.session)?).await?)
-                });
-            }
-            ExportStep::Rows => engine.keep_pause(required(&self.session)?).await?,
-        };
-        let progress = Progress::of(engine, pause);
-        if progress.more {
-            return Ok(Progress { cursor: self.after.clone(), ..progress });
+        if let ExportStep::Begin = self.step {
+            let (session, readable_at) = engine.begin_export().await?;
+            let rows = vec![to_json(&Header { chorus_export: FORMAT_VERSION })];
+            return Ok(Progress { rows, ..Progress::waiting(engine, session, readable_at) });
+        }
+        let session = required(&self.session)?.to_owned();
+        if let ExportStep::Finish = self.step {
+            engine.end_export(&session).await?;
+            return Ok(Progress { session, ..Progress::default() });
         }
 
         let after = self.after.as_deref().map(serde_json::from_str::<Key>).transpose();
-        let (rows, next) = engine
-            .store
-            .table()
-            .scan(after.map_err(|_| Error::invalid("after", "is not a cursor of an export"))?.as_ref())
-            .await?;
-        let now = engine.now();
-        let live = rows.into_iter().filter(|(row, placement)| {
-            row.key != keys::instance() && placement.expires_at.is_none_or(|time| now < time)
-        });
-        let rows =
-            live.map(|(row, placement)| Line::of(row, placement).map(|line| to_json(&line))).collect::<Result<_, _>>();
-        let rows = rows.map_err(|error| Code::Internal.because(format!("a stored row is not JSON: {error}")))?;
-        Ok(Progress { rows, more: next.is_some(), cursor: next.as_ref().map(to_json), ..progress })
+        let after = after.map_err(|_| Error::invalid("after", "is not a cursor of an export"))?;
+        Ok(match engine.export_page(&session, after.as_ref()).await? {
+            ExportPage::NotBefore(time) => {
+                Progress { cursor: self.after.clone(), more: true, ..Progress::waiting(engine, session, time) }
+            }
+            ExportPage::Rows((rows, next)) => Progress {
+                session,
+                wait_seconds: 0,
+                rows: lines_of(rows, engine.now())?,
+                more: next.is_some(),
+                cursor: next.as_ref().map(to_json),
+            },
+        })
     }
+}
+
+fn lines_of(rows: Vec<(Row, Placement)>, now: Time) -> Result<Vec<String>> {
+    let is_wanted = |(row, placement): &(Row, Placement)| {
+        row.key != keys::instance() && placement.expires_at.is_none_or(|time| now < time)
+    };
+    let line = |(row, placement): (Row, Placement)| {
+        let key = row.key.clone();
+        let not_json = |error| Code::Internal.because(format!("the stored row {key:?} is not JSON: {error}"));
+        Line::of(row, placement).map(|line| to_json(&line)).map_err(not_json)
+    };
+    rows.into_iter().filter(is_wanted).map(line).collect()
 }

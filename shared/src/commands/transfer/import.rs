@@ -30,7 +30,8 @@ impl Command for Import {
     const SPEC: Spec = Spec::new("admin.import", Post, "/admin/import", "--step finish --session $SESSION")
         .admin_only()
         .bulk()
-        .during_import();
+        .during_import()
+        .destructive();
     type Outcome = Progress;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Progress> {

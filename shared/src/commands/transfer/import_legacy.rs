@@ -133,10 +133,9 @@ impl Command for ImportLegacy {
             let chunks = ChunkWork::for_plan(in_writing_order(drafts)?, &links)
                 .into_iter()
                 .chain(ChunkWork::for_signals(signals));
-            let job = tx.stage_chunks(&ring.name, chunks.collect(), None);
-            tx.commit_ahead().await?;
+            let job = tx.commit_chunks_ahead(&ring.name, chunks.collect()).await?;
             tx.put(&LegacyImports { job: job.id.clone() });
-            tx.put(&job);
+            tx.accept(&job);
         }
         Ok(imported)
     }

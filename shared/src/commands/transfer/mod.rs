@@ -26,13 +26,12 @@ pub struct Progress {
 
 impl Progress {
     fn of(engine: &Engine, pause: Pause) -> Self {
-        let wait_millis = (pause.in_force_at.millis() - engine.now().millis()).max(0);
-        Self {
-            session: pause.session,
-            wait_seconds: (wait_millis + 999) / 1000,
-            more: wait_millis > 0,
-            ..Self::default()
-        }
+        Self::waiting(engine, pause.session, pause.in_force_at)
+    }
+
+    fn waiting(engine: &Engine, session: String, until: Time) -> Self {
+        let wait_millis = (until.millis() - engine.now().millis()).max(0);
+        Self { session, wait_seconds: (wait_millis + 999) / 1000, more: wait_millis > 0, ..Self::default() }
     }
 }
 

@@ -80,8 +80,8 @@ impl Context {
         let (mut runs, blockers, comments, gates) = try_join4(
             reader.runs(change, &attempts),
             blockers_with_results(reader, task),
-            reader.engine.store.get_many::<Comment>(comments.collect()),
-            reader.engine.store.get_many::<Signal>(task.answers.iter().rev().map(keys::signal).collect()),
+            reader.engine.store.get_readable::<Comment>(comments.collect()),
+            reader.engine.store.get_readable::<Signal>(task.answers.iter().rev().map(keys::signal).collect()),
         )
         .await?;
         // A long outage must not push a reviewer's feedback out of the context.
@@ -104,7 +104,7 @@ impl Context {
                     checkouts: task.checkouts.iter().cloned().map(Into::into).collect(),
                     omitted: Omitted {
                         attempts: ended as usize - attempts.len(),
-                        comments: task.comments as usize - comments.len(),
+                        comments: ((task.comments - task.comments_deleted) as usize).saturating_sub(comments.len()),
                         answers: gates.len() - answers.len(),
                         long_texts: texts.left_out,
                     },
@@ -140,7 +140,7 @@ async fn blockers_with_results(reader: &Reader<'_>, task: &Task) -> Result<Vec<(
     let runs: Vec<EndedRun> = reader
         .engine
         .store
-        .get_many(completed.map(|blocker| keys::ended_run(&blocker.id, blocker.attempts)).collect())
+        .get_readable(completed.map(|blocker| keys::ended_run(&blocker.id, blocker.attempts)).collect())
         .await?;
     let with_run = |blocker: Task| {
         let run = runs.iter().find(|ended| ended.task == blocker.id).map(|ended| ended.run.clone());

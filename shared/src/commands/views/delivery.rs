@@ -11,6 +11,8 @@ pub struct DeliveryView {
     pub task_id: TaskId,
     pub kind: DeliveryKind,
     pub state: DeliveryState,
+    /// It starts at 1, and rises when the content changes. A review names it.
+    pub revision: u32,
     pub is_primary: bool,
     pub required_for_completion: bool,
     pub summary: Option<String>,
@@ -21,6 +23,8 @@ pub struct DeliveryView {
     pub checks: Vec<Check>,
     /// Newest first.
     pub reviews: Vec<ReviewView>,
+    /// For each review on GitHub that didn't count, why not and what to do about it.
+    pub ignored_reviews: Vec<String>,
     pub artifact_refs: Vec<Location>,
     /// Those who can't approve it, or meet a gate by merging it.
     pub authors: BTreeSet<Name>,
@@ -43,13 +47,13 @@ pub struct ReviewView {
 
 impl DeliveryView {
     pub fn new(task: &TaskId, run: &Run, delivery: &Delivery, texts: &mut Texts<'_>) -> Self {
-        let revision = delivery.revision();
+        let present = delivery.fingerprint();
         let reviews = delivery.reviews.iter().rev().map(|review| ReviewView {
             reviewer: review.reviewer.clone(),
             decision: review.decision,
             text: texts.show_some(task, &review.text),
             commit: review.commit.clone(),
-            is_current: review.revision == revision,
+            is_current: review.fingerprint == present,
             at: review.at,
         });
         Self {
@@ -58,9 +62,11 @@ impl DeliveryView {
             task_id: task.clone(),
             kind: delivery.kind,
             state: delivery.state,
+            revision: delivery.revision(),
             is_primary: run.primary == Some(delivery.number),
             required_for_completion: delivery.required,
             reviews: reviews.collect(),
+            ignored_reviews: delivery.ignored_reviews.iter().map(IgnoredReview::explanation).collect(),
             summary: texts.show_some(task, &delivery.summary),
             pr: delivery.pr.clone(),
             branch: delivery.branch().cloned(),

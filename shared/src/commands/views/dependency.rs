@@ -44,7 +44,7 @@ impl Outcome for SavedEdge {
     type View = SavedEdgeView;
 
     async fn show(self, reader: &Reader<'_>) -> Result<SavedEdgeView> {
-        let dependency = DependencyView::new(&self.task.0.id, &self.dependency);
+        let dependency = DependencyView::new(&self.task.task.id, &self.dependency);
         Ok(SavedEdgeView { task: self.task.show(reader).await?, dependency })
     }
 }

@@ -2,7 +2,7 @@ use crate::commands::prelude::*;
 
 const DRAWN_EDGES: usize = 10_000;
 
-/// Tasks, and every edge that leaves one of them.
+/// Tasks, the edges between them, and their external edges.
 #[derive(Serialize, JsonSchema)]
 pub struct Drawing {
     nodes: Vec<Node>,
@@ -19,25 +19,26 @@ struct Node {
     state: TaskState,
     execution_state: ExecutionState,
     hold: Option<Hold>,
+    /// How many of the things that it depends on are not in the drawing.
+    undrawn_edges: usize,
 }
 
 impl From<Walk> for Drawing {
     fn from(walk: Walk) -> Self {
-        let mut edges = walk
-            .tasks
-            .values()
-            .flat_map(|task| task.dependencies.iter().map(|edge| DependencyView::new(&task.id, edge)));
-        let node = |task: &Task| Node {
-            id: task.id.clone(),
-            title: excerpt(&task.title.0).to_owned(),
-            state: task.state(),
-            execution_state: task.execution_state(),
-            hold: task.hold,
-        };
-        Self {
-            nodes: walk.tasks.values().map(node).collect(),
-            edges: edges.by_ref().take(DRAWN_EDGES).collect(),
-            truncated: walk.is_cut_short || edges.next().is_some(),
+        let (mut nodes, mut edges) = (Vec::new(), Vec::new());
+        for task in walk.tasks.values() {
+            let has_both_ends = |edge: &&Dependency| edge.blocker().is_none_or(|id| walk.tasks.contains_key(id));
+            let drawn = Vec::from_iter(task.dependencies.iter().filter(has_both_ends).take(DRAWN_EDGES - edges.len()));
+            edges.extend(drawn.iter().map(|edge| DependencyView::new(&task.id, edge)));
+            nodes.push(Node {
+                id: task.id.clone(),
+                title: excerpt(&task.title.0).to_owned(),
+                state: task.state(),
+                execution_state: task.execution_state(),
+                hold: task.hold,
+                undrawn_edges: task.dependencies.len() - drawn.len(),
+            });
         }
+        Self { truncated: walk.is_cut_short || nodes.iter().any(|node| node.undrawn_edges > 0), nodes, edges }
     }
 }

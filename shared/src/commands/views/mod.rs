@@ -42,6 +42,8 @@ shown_as_stored!(
     Role,
     ApiKey,
     WebhookView,
+    super::deletion::Deleted,
+    super::deletion::prune::Pruned,
     super::webhooks::replay::Replayed,
     super::runs::append_log::LogAppended,
     super::runs::report_pauses::ReportedPauses

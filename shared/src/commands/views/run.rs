@@ -89,6 +89,9 @@ pub struct TaskAndRun {
 
 impl TaskAndRun {
     pub fn save(tx: &mut Tx<'_>, change: Change, attempt: Option<u32>) -> Self {
+        if change.events.is_empty() {
+            tx.trace_receipt(&change.task.id);
+        }
         let (task, ended) = tx.save(change);
         let ended =
             ended.into_iter().find(|run| Some(run.attempt) == attempt).map(|run| Run { deliveries: Vec::new(), ..run });
@@ -100,7 +103,8 @@ impl Outcome for TaskAndRun {
     type View = TaskAndRunView;
 
     async fn show(self, reader: &Reader<'_>) -> Result<TaskAndRunView> {
-        let (task, run) = (&self.task.0, self.ended.as_ref().or(self.task.0.run.as_ref()));
+        let task = &self.task.whole(reader).await?;
+        let run = self.ended.as_ref().or(task.run.as_ref());
         reader
             .render(|texts| TaskAndRunView {
                 task: TaskView::whole(task, texts),
@@ -174,7 +178,7 @@ impl Outcome for Claimed {
         let Some(saved) = self.saved else { return Ok(ClaimedView::default()) };
         let change = match self.unsaved {
             Some(change) => *change,
-            None => reader.task(&saved.task.0.id).await?,
+            None => reader.task(&saved.task.task.id).await?,
         };
         let (TaskAndRunView { task, run }, context) =
             try_join(saved.show(reader), Context::read(reader, &change)).await?;

@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde::{Deserializer, Serializer, de};
+use serde_json::{Value, value::RawValue};
 
 use crate::commands::{prelude::*, reader::Texts};
 
@@ -14,6 +15,8 @@ pub struct TaskView {
     pub state: TaskState,
     pub execution_state: ExecutionState,
     pub hold: Option<Hold>,
+    /// What has come against its work since it was done.
+    pub dispute: Option<Dispute>,
     pub priority: i32,
     /// Lists leave out a long one, as they do a long `metadata` or `spawn_hint`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -39,7 +42,7 @@ pub struct TaskView {
     pub plan: Option<Label>,
     /// The tasks that this one has an edge to, satisfied or not. Read-only.
     pub blocked_by: Vec<TaskId>,
-    /// The tasks that have an edge to this one. Read-only.
+    /// The tasks that have an edge to this one. Finished ones can be left out, to make room. Read-only.
     pub blocks: BTreeSet<TaskId>,
     pub unsatisfied_count: usize,
     /// The ring's graph revision when an edge of this task was last added, set or removed.
@@ -58,6 +61,8 @@ pub struct TaskView {
     /// Rises by one with each of the task's events.
     pub version: u64,
     pub created_by: Name,
+    /// The run whose key created it.
+    pub created_by_run_id: Option<RunId>,
     pub created_at: Time,
     pub updated_at: Time,
     pub completed_at: Option<Time>,
@@ -85,6 +90,7 @@ impl TaskView {
             state: task.state(),
             execution_state: task.execution_state(),
             hold: task.hold,
+            dispute: task.dispute.clone(),
             priority: task.priority,
             body: unless_left_out(&task.body),
             metadata: unless_left_out(&task.metadata)
@@ -114,9 +120,10 @@ impl TaskView {
             failure_count: task.failures,
             release_count: task.releases(),
             usage: task.usage.clone(),
-            comment_count: task.comments,
+            comment_count: task.comments - task.comments_deleted,
             version: task.version,
             created_by: task.created_by.clone(),
+            created_by_run_id: task.created_by_run.clone(),
             created_at: task.created_at,
             updated_at: task.updated_at,
             completed_at: task.completed_at,
@@ -125,14 +132,54 @@ impl TaskView {
 }
 
 /// A task as a command left it, less what no view of a task or run shows.
+pub struct SavedTask {
+    pub task: Task,
+    /// It came from a receipt that left them out.
+    lacks_dependents: bool,
+}
+
+/// A receipt leaves out a longer list, or each heartbeat would store it again.
+const DEPENDENTS_IN_A_RECEIPT: usize = 10;
+
+/// How a receipt holds a task whose dependents it has left out. Any other task is stored as it is.
 #[derive(Serialize, Deserialize)]
-pub struct SavedTask(pub Task);
+struct Shortened {
+    without_dependents: Task,
+}
+
+impl Serialize for SavedTask {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.task.dependents.len() <= DEPENDENTS_IN_A_RECEIPT {
+            return self.task.serialize(serializer);
+        }
+        Shortened { without_dependents: Task { dependents: BTreeSet::new(), ..self.task.clone() } }
+            .serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for SavedTask {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = Box::<RawValue>::deserialize(deserializer)?;
+        if let Ok(Shortened { without_dependents }) = serde_json::from_str(json.get()) {
+            return Ok(Self { task: without_dependents, lacks_dependents: true });
+        }
+        serde_json::from_str(json.get()).map(Self::of).map_err(de::Error::custom)
+    }
+}
 
 impl SavedTask {
     pub fn of(mut task: Task) -> Self {
         task.checkouts.clear();
         task.run.iter_mut().for_each(|run| run.deliveries.clear());
-        Self(task)
+        Self { task, lacks_dependents: false }
+    }
+
+    /// The task, with its present dependents if its receipt had none.
+    pub async fn whole(self, reader: &Reader<'_>) -> Result<Task> {
+        if !self.lacks_dependents {
+            return Ok(self.task);
+        }
+        Ok(Task { dependents: reader.task(&self.task.id).await?.task.dependents, ..self.task })
     }
 
     pub fn save(tx: &mut Tx<'_>, change: Change) -> Self {
@@ -145,7 +192,8 @@ impl Outcome for SavedTask {
 
     async fn show(self, reader: &Reader<'_>) -> Result<TaskView> {
         // A task with many blockers is linked to them after its commit.
-        let task = reader.job.as_ref().and_then(|job| job.subject.as_ref()).unwrap_or(&self.0);
+        let saved = self.whole(reader).await?;
+        let task = reader.job.as_ref().and_then(|job| job.subject.as_ref()).unwrap_or(&saved);
         reader.render(|texts| TaskView::whole(task, texts)).await
     }
 }
@@ -156,6 +204,8 @@ pub struct CommentView {
     pub id: CommentId,
     pub task_id: TaskId,
     pub author: Name,
+    /// The run whose key wrote it.
+    pub run_id: Option<RunId>,
     pub text: String,
     pub created_at: Time,
 }
@@ -166,6 +216,7 @@ impl CommentView {
             id: CommentId::of(&comment.task, comment.number),
             task_id: comment.task.clone(),
             author: comment.author.clone(),
+            run_id: comment.run.clone(),
             text: texts.show(&comment.task, &comment.text),
             created_at: comment.at,
         }

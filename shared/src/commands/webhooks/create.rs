@@ -17,7 +17,8 @@ impl Command for CreateWebhook {
         "/webhooks",
         "--url https://example.com/chorus --kinds task.completed,task.blocked",
     )
-    .admin_only();
+    .admin_only()
+    .reaching_outside();
     type Outcome = Rekeyed;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Rekeyed> {

@@ -7,7 +7,8 @@ pub struct DeleteWebhook {
 }
 
 impl Command for DeleteWebhook {
-    const SPEC: Spec = Spec::new("webhooks.delete", Delete, "/webhooks/{webhook_id}", "$WEBHOOK").admin_only();
+    const SPEC: Spec =
+        Spec::new("webhooks.delete", Delete, "/webhooks/{webhook_id}", "$WEBHOOK").admin_only().destructive();
     type Outcome = WebhookView;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<WebhookView> {

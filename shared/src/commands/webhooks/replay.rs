@@ -17,7 +17,8 @@ pub struct Replayed {
 }
 
 impl Command for ReplayWebhook {
-    const SPEC: Spec = Spec::new("webhooks.replay", Post, "/webhooks/{webhook_id}/replay", "$WEBHOOK").admin_only();
+    const SPEC: Spec =
+        Spec::new("webhooks.replay", Post, "/webhooks/{webhook_id}/replay", "$WEBHOOK").admin_only().reaching_outside();
     type Outcome = Replayed;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Replayed> {

@@ -16,7 +16,8 @@ impl Command for RotateSecret {
         "/webhooks/{webhook_id}/rotate-secret",
         "$WEBHOOK --overlap-seconds 1h",
     )
-    .admin_only();
+    .admin_only()
+    .destructive();
     type Outcome = Rekeyed;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Rekeyed> {

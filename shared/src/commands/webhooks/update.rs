@@ -51,7 +51,10 @@ pub async fn check_url(tx: &Tx<'_>, Location(url): &Location) -> Result<()> {
 }
 
 impl Command for UpdateWebhook {
-    const SPEC: Spec = Spec::new("webhooks.update", Patch, "/webhooks/{webhook_id}", "$WEBHOOK --enabled").admin_only();
+    const SPEC: Spec = Spec::new("webhooks.update", Patch, "/webhooks/{webhook_id}", "$WEBHOOK --enabled")
+        .admin_only()
+        .destructive()
+        .reaching_outside();
     type Outcome = WebhookView;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<WebhookView> {

@@ -5,7 +5,7 @@
 use std::{collections::BTreeMap, fmt::Display};
 
 use crate::domain::{
-    Checkout, Comment, Event, EventKind, LedgerEntry, LongTexts, Name, Result, Run, RunId, Task, TaskState, Time,
+    Checkout, Comment, Event, EventKind, LedgerEntry, LongTexts, Name, Result, Run, RunId, Task, TaskState, Text, Time,
 };
 
 #[derive(Clone, Debug)]
@@ -22,6 +22,8 @@ pub struct Change {
     /// Opening the task found its lease expired and ended that run.
     pub lapsed: bool,
     was_terminal: bool,
+    /// The digests of the long texts that the task had when it was opened.
+    earlier_texts: Vec<String>,
     /// The state that the task's events have reported so far.
     announced: Option<TaskState>,
 }
@@ -31,6 +33,7 @@ impl Change {
     pub fn open(task: Task, actor: Name, now: Time) -> Self {
         let mut change = Self {
             was_terminal: task.is_terminal(),
+            earlier_texts: task.replaceable_texts().filter_map(Text::digest).map(str::to_owned).collect(),
             announced: (task.version > 0).then(|| task.state()),
             task,
             now,
@@ -51,6 +54,15 @@ impl Change {
     /// The task has just ended, and its dependents don't know yet.
     pub fn releases_dependents(&self) -> bool {
         !self.was_terminal && self.task.is_terminal() && !self.task.dependents.is_empty()
+    }
+
+    /// The digests of the long texts that this change has replaced or pushed out.
+    pub fn dropped_texts(&self) -> impl Iterator<Item = &String> {
+        let is_kept = |digest: &str| {
+            let mut texts = self.task.replaceable_texts().chain(self.ended_runs.iter().flat_map(Run::texts));
+            texts.any(|text| text.digest() == Some(digest))
+        };
+        self.earlier_texts.iter().filter(move |digest| !is_kept(digest))
     }
 
     /// The live run, or one that this change ended.

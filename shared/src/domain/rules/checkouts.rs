@@ -25,7 +25,26 @@ pub struct CheckoutFields {
     pub base_commit: Option<Label>,
 }
 
+impl CheckoutFields {
+    fn describes_the_place(&self) -> bool {
+        self.path.is_some() || self.host.is_some() || self.branch.is_some() || self.base_commit.is_some()
+    }
+}
+
 impl Change {
+    /// The attempt whose lease an update of `checkout` needs. None if anyone may make it, as part of clearing up.
+    ///
+    /// `named` is the run that the caller says it acts for. One that names none acts for the run that made the
+    /// checkout, because a worker that has lost its lease has the same identity as the one that came after it.
+    pub fn lease_needed_for(&self, checkout: &Checkout, named: Option<u32>, fields: &CheckoutFields) -> Option<u32> {
+        let is_in_live_run =
+            checkout.state.is_live() && self.task.run.as_ref().is_some_and(|run| run.attempt == checkout.attempt);
+        let is_taken_up = fields.state == Some(CheckoutState::InUse) && checkout.state == CheckoutState::Ready;
+        let is_misdescribed = checkout.state.is_live() && fields.describes_the_place();
+        let acting = named.or(checkout.first_attempt).unwrap_or(checkout.attempt);
+        (is_in_live_run || is_taken_up || is_misdescribed).then_some(acting)
+    }
+
     /// A live checkout, or one that this change has moved.
     pub fn checkout(&self, number: u32) -> Option<&Checkout> {
         self.checkouts.get(&number).or(self.task.checkouts.iter().find(|live| live.number == number))
@@ -41,6 +60,7 @@ impl Change {
         let number = self.task.checkouts_made;
         let checkout = Checkout {
             attempt: self.live_run()?.attempt,
+            first_attempt: None,
             task: self.task.id.clone(),
             ring: self.task.ring.clone(),
             number,
@@ -54,7 +74,9 @@ impl Change {
             created_at: self.now,
             updated_at: self.now,
         };
+        let bytes_before = self.task.checkout_bytes();
         self.put_checkout(checkout.clone(), None);
+        self.task.require_room_for_checkouts(bytes_before)?;
         Ok(checkout)
     }
 
@@ -65,7 +87,11 @@ impl Change {
             let message = format!("only a ready checkout can be reused, and this one is {}", checkout.state);
             return Err(Code::CheckoutInvalidTransition.because(message));
         }
-        checkout.attempt = self.live_run()?.attempt;
+        let attempt = self.live_run()?.attempt;
+        if attempt != checkout.attempt {
+            checkout.first_attempt.get_or_insert(checkout.attempt);
+            checkout.attempt = attempt;
+        }
         self.update_checkout(
             checkout,
             &CheckoutFields { state: fields.state.or(Some(CheckoutState::InUse)), ..fields.clone() },
@@ -84,8 +110,11 @@ impl Change {
         checkout.host = fields.host.clone().or(checkout.host);
         checkout.branch = fields.branch.clone().or(checkout.branch);
         checkout.base_commit = fields.base_commit.clone().or(checkout.base_commit);
-        let number = checkout.number;
+        let (number, bytes_before) = (checkout.number, self.task.checkout_bytes());
         self.put_checkout(checkout, Some(from));
+        if fields.describes_the_place() {
+            self.task.require_room_for_checkouts(bytes_before)?;
+        }
         // A new owner may be one whose run or task is already over.
         if self.task.run.is_none() {
             self.leave_checkouts();
@@ -110,7 +139,7 @@ impl Change {
         });
     }
 
-    fn move_checkouts(&mut self, next: impl Fn(&Checkout) -> CheckoutState) {
+    pub(super) fn move_checkouts(&mut self, next: impl Fn(&Checkout) -> CheckoutState) {
         for checkout in self.task.checkouts.clone() {
             let (from, state) = (checkout.state, next(&checkout));
             if state != from {

@@ -24,6 +24,7 @@ pub enum ObstacleCode {
     RingPaused,
     Assigned,
     MissingCapability,
+    TooLarge,
 }
 
 /// One reason why a task is not being picked up.
@@ -96,6 +97,9 @@ impl Task {
         if let Some(time) = self.not_before.filter(|time| *time > now) {
             found.push(NotBefore.because(format!("it may not start before {time}")));
         }
+        if self.is_too_large_to_run() {
+            found.push(TooLarge.because("its edges leave no room for a run; remove some, or cancel it".into()));
+        }
         if ring.paused {
             found.push(RingPaused.because(format!("ring `{}` is paused", ring.name)));
         }
@@ -131,12 +135,14 @@ impl Change {
             deadline: self.task.max_runtime_seconds.map(|seconds| self.now.plus_seconds(seconds)),
             heartbeat_at: None,
             submitted_at: None,
+            was_taken_back: false,
             comments_seen: self.task.comments,
             notes: Vec::new(),
             summary: None,
             deliveries: Vec::new(),
             primary: None,
             ended_at: None,
+            ended_by: None,
             termination_reason: None,
             excuse: None,
             usage: None,
@@ -145,6 +151,7 @@ impl Change {
         };
         run.renew(self.now);
         self.task.run = Some(run);
+        self.withdraw_own_waiver();
         self.announce(EventKind::TaskClaimed);
         Ok(())
     }

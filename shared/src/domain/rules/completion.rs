@@ -41,7 +41,7 @@ impl GapCode {
 }
 
 impl Run {
-    fn deciding_deliveries(&self) -> impl Iterator<Item = &Delivery> {
+    pub(super) fn deciding_deliveries(&self) -> impl Iterator<Item = &Delivery> {
         self.deliveries.iter().filter(|delivery| delivery.required || self.primary == Some(delivery.number))
     }
 }

@@ -1,4 +1,4 @@
-//! Recording deliveries, checks, reviews and merges.
+//! Recording deliveries, checks and merges.
 //!
 //! Content comes from the run's holder; evidence from any member. An author can't pass a gate alone.
 
@@ -7,10 +7,10 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Change;
+use super::{Change, ReviewFields, Seen};
 use crate::domain::{
     Check, CheckStatus, Code, Delivery, DeliveryId, DeliveryKind, DeliveryState, DoneWhen, Error, EventKind, Label,
-    Location, Prose, PullRequest, Result, Review, ReviewDecision, Run, ensure_at_most, json_bytes, limits,
+    Location, Prose, PullRequest, Result, ReviewDecision, Run, ensure_at_most, json_bytes, limits,
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -38,16 +38,6 @@ pub struct DeliveryFields {
     pub artifact_refs: Option<Vec<Location>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct ReviewFields {
-    /// The verdict.
-    pub decision: ReviewDecision,
-    /// Feedback, which the next attempt receives.
-    pub text: Option<Prose>,
-    /// The commit that you reviewed. Required if the delivery has commits.
-    pub commit: Option<Label>,
-}
-
 impl DeliveryFields {
     fn writes_content(&self) -> bool {
         self.summary.is_some()
@@ -55,6 +45,12 @@ impl DeliveryFields {
             || self.branch.is_some()
             || self.commits.is_some()
             || self.artifact_refs.is_some()
+    }
+
+    /// Whether they say something of the delivery's content, and nothing in them says which content.
+    fn passes_judgement(&self) -> bool {
+        matches!(self.state, Some(DeliveryState::Merged | DeliveryState::Dismissed))
+            || self.checks.iter().flatten().any(|check| check.commit.is_none())
     }
 
     pub fn needs_the_lease(&self) -> bool {
@@ -106,7 +102,7 @@ impl Delivery {
     }
 
     /// Evidence against the delivery outranks the state that a caller asks for.
-    fn settle_state(&mut self, asked: Option<DeliveryState>, is_new_revision: bool) {
+    fn settle_state(&mut self, asked: Option<DeliveryState>, is_new_work: bool) {
         use DeliveryState::*;
         if self.is_final() {
             return;
@@ -115,7 +111,7 @@ impl Delivery {
             Some(ending @ (Merged | Dismissed)) => ending,
             _ => self.objection().or(asked).or(self.endorsement()).unwrap_or_else(|| {
                 let was_evidence = matches!(self.state, ChecksPending | ChecksFailed) && !self.checks.is_empty();
-                if is_new_revision || was_evidence { self.opening_state() } else { self.state }
+                if is_new_work || was_evidence { self.opening_state() } else { self.state }
             }),
         };
     }
@@ -138,6 +134,8 @@ impl Change {
             kind,
             state: DeliveryState::Dirty,
             required: false,
+            changes: 0,
+            has_changed_under_review: false,
             summary: None,
             pr: None,
             branch: None,
@@ -146,6 +144,7 @@ impl Change {
             checks: Vec::new(),
             outside_failures: Vec::new(),
             reviews: Vec::new(),
+            ignored_reviews: Vec::new(),
             authors: BTreeSet::from_iter(run.opened_by.iter().chain([&run.claimant]).cloned()),
             merged_by: None,
             github_head: None,
@@ -164,64 +163,27 @@ impl Change {
         &mut self,
         attempt: u32,
         number: u32,
-        kind: Option<DeliveryKind>,
+        seen: &Seen,
         fields: &DeliveryFields,
         same_pr: Option<&Delivery>,
     ) -> Result<()> {
         let delivery = self.find_delivery(attempt, number)?;
-        if kind.is_some_and(|kind| kind != delivery.kind) {
-            return Err(Error::invalid("kind", "can't change; create another delivery and make it primary"));
-        }
         if delivery.is_final() && (fields.writes_content() || fields.state.is_some_and(|state| state != delivery.state))
         {
             return Err(final_refusal(&delivery));
         }
         let is_author = fields.writes_content() || delivery.authors.contains(&self.actor);
+        if seen.is_given() || (delivery.has_changed_under_review && !is_author && fields.passes_judgement()) {
+            delivery.require_as_seen(seen)?;
+        }
         let decision = match fields.state {
             Some(DeliveryState::Approved) if !is_author => ReviewDecision::Approved,
             Some(DeliveryState::ChangesRequested) if !is_author => ReviewDecision::ChangesRequested,
             _ => return self.write_delivery(attempt, delivery, fields, same_pr, EventKind::DeliveryUpdated),
         };
-        if delivery.head().is_some() {
-            return Err(Error::invalid("state", "is a review, which must name its commit; use `deliveries.review`"));
-        }
         let other_fields = DeliveryFields { state: None, ..fields.clone() };
         self.write_delivery(attempt, delivery, &other_fields, same_pr, EventKind::DeliveryUpdated)?;
-        self.review_delivery(attempt, number, &ReviewFields { decision, text: None, commit: None })
-    }
-
-    pub fn review_delivery(&mut self, attempt: u32, number: u32, review: &ReviewFields) -> Result<()> {
-        let mut delivery = self.find_delivery(attempt, number)?;
-        if delivery.authors.contains(&self.actor) {
-            return Err(self.author_refusal("review it"));
-        }
-        if delivery.is_final() {
-            return Err(final_refusal(&delivery));
-        }
-        let revision =
-            match (&review.commit, delivery.head()) {
-                (Some(Label(given)), head) if let Some(commit) = delivery.commit_named(given) => {
-                    if Some(commit) == head { delivery.revision() } else { commit.0.clone() }
-                }
-                (None, None) => delivery.revision(),
-                (_, Some(Label(head))) => {
-                    let problem =
-                        format!("must be the one of the delivery's commits that you reviewed; its head is {head}");
-                    return Err(Error::invalid("commit", problem));
-                }
-                (Some(_), None) => return Err(Error::invalid("commit", "was given, but the delivery has no commits")),
-            };
-        let (reviewer, text) = (self.actor.clone(), self.texts.keep_prose(review.text.as_ref()));
-        let (decision, commit) = (review.decision, review.commit.clone());
-        delivery.reviews.push(Review { reviewer, decision, text, commit, revision, at: self.now });
-        let present = delivery.revision();
-        if delivery.reviews.len() > limits::REVIEWS_PER_DELIVERY
-            && let Some(outdated) = delivery.reviews.iter().position(|review| review.revision != present)
-        {
-            delivery.reviews.remove(outdated);
-        }
-        ensure_at_most(delivery.reviews.len(), limits::REVIEWS_PER_DELIVERY, "reviews of one commit or content")?;
-        self.write_delivery(attempt, delivery, &DeliveryFields::default(), None, EventKind::DeliveryReviewed)
+        self.review_delivery(attempt, number, &ReviewFields { decision, text: None, seen: seen.clone() })
     }
 
     pub(super) fn write_delivery(
@@ -233,8 +195,9 @@ impl Change {
         kind: EventKind,
     ) -> Result<()> {
         let from = (kind != EventKind::DeliveryCreated).then_some(delivery.state);
-        let revision = delivery.revision();
+        let fingerprint = delivery.fingerprint();
         self.write_content(&mut delivery, fields, same_pr)?;
+        self.count_revision(attempt, &mut delivery);
         let (checks, is_author) =
             (fields.checks.as_deref().unwrap_or_default(), delivery.authors.contains(&self.actor));
         if let Some(Label(name)) = delivery.weigh_checks(checks, is_author) {
@@ -270,9 +233,10 @@ impl Change {
                 delivery.merged_by = Some(self.actor.clone());
             }
         }
-        delivery.settle_state(fields.state, from.is_none() || delivery.revision() != revision);
+        delivery.settle_state(fields.state, from.is_none() || delivery.fingerprint() != fingerprint);
         delivery.updated_at = from.map(|_| self.now);
         self.record(kind).during(attempt).about(&id).moved(from, delivery.state);
+        self.note_dispute(attempt, &delivery);
 
         let run = self.run_mut(attempt)?;
         run.put_delivery(delivery, is_primary);
@@ -327,13 +291,13 @@ impl Change {
         found.cloned().ok_or_else(|| DeliveryId::of(&self.task.id, attempt, number).not_found())
     }
 
-    fn author_refusal(&self, action: &str) -> Error {
+    pub(super) fn author_refusal(&self, action: &str) -> Error {
         Code::Forbidden
             .because(format!("`{}` is an author of this delivery, so someone else must {action}", self.actor))
     }
 }
 
-fn final_refusal(delivery: &Delivery) -> Error {
+pub(super) fn final_refusal(delivery: &Delivery) -> Error {
     Code::DeliveryInvalidTransition
         .because(format!("the delivery is {}, which is final; create another", delivery.state))
 }

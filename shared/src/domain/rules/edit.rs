@@ -68,15 +68,8 @@ pub enum Clearable {
 }
 display_as_wire_name!(Clearable);
 
-impl Task {
-    /// Whether this task asks less of its deliveries than `before` did.
-    pub fn is_laxer_than(&self, before: &Task) -> bool {
-        self.done_when < before.done_when || (before.expects.is_some() && self.expects != before.expects)
-    }
-}
-
 /// Nobody can merge a report, so approval is the nearest that it comes to a ring's `merged`.
-fn default_gate(ring: &Ring, expects: Option<DeliveryKind>) -> DoneWhen {
+pub(super) fn default_gate(ring: &Ring, expects: Option<DeliveryKind>) -> DoneWhen {
     if expects == Some(DeliveryKind::Report) { ring.done_when.min(DoneWhen::Approved) } else { ring.done_when }
 }
 

@@ -105,6 +105,10 @@ impl Change {
         use RunState::*;
         let aftermath = match state {
             Completed => Aftermath::Finish(Ending::Done),
+            // A cancelled task frees its dependents, which would take them past its review.
+            Cancelled if self.task.guards_dependents() && self.live_run()?.was_held_by(&caller.name) => {
+                Aftermath::Hold(HoldReason::GaveUp)
+            }
             Cancelled => Aftermath::Finish(Ending::Cancelled),
             TimedOut | Crashed | Interrupted | SpawnFailed => {
                 Aftermath::Fail { retry_at: Some(self.now.plus_millis(backoff_millis(self.task.failures, jitter))) }
@@ -169,6 +173,7 @@ impl Change {
         }
         run.state = state;
         run.ended_at = Some(self.now);
+        run.ended_by = (self.actor != run.claimant).then(|| self.actor.clone());
         run.termination_reason = reason;
         self.ended_runs.push(run);
         self.leave_checkouts();

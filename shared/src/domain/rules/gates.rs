@@ -4,8 +4,8 @@
 
 use super::{Change, graph_limit};
 use crate::domain::{
-    Address, Code, Dependency, EventKind, Hold, HoldReason, Identity, IdentityType, Label, Name, Result, Signal,
-    SignalId, SignalType, Target, Task, Urgency, Verdict, excerpt, limits,
+    Code, Dependency, EventKind, Hold, HoldReason, Identity, IdentityType, Label, Result, Signal, Target, Task,
+    Verdict, limits,
 };
 
 impl Signal {
@@ -78,25 +78,5 @@ impl Change {
         }
         rejected.iter().for_each(|edge| self.record_edge(EventKind::DependencyRemoved, edge, Some(false)));
         Ok(())
-    }
-
-    /// What tells the task's creator of a hold that this change has set without being asked to.
-    pub fn hold_alert(&self, id: impl FnOnce() -> SignalId) -> Option<Signal> {
-        let is_news = self.events.iter().any(|event| event.kind == EventKind::TaskBlocked && event.reason.is_some());
-        let (task, hold) = (&self.task, self.task.hold.filter(|hold| is_news && hold.reason != HoldReason::Manual)?);
-        let content = format!(
-            "{0} ({1}) is held as {2}; `chorus tasks retry {0}` lifts that",
-            task.id,
-            excerpt(&task.title.0),
-            hold.reason
-        );
-        let to = Address { to_identity: Some(task.created_by.clone()), ..Address::default() };
-        let alert = Signal::new(id(), SignalType::Alert, content, (Name::system(), Name::system()), to, self.now);
-        Some(Signal {
-            urgency: Urgency(0.8),
-            task: Some(task.id.clone()),
-            tags: [Label("hold".into())].into(),
-            ..alert
-        })
     }
 }

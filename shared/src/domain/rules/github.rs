@@ -2,8 +2,8 @@
 
 use super::{Change, DeliveryFields};
 use crate::domain::{
-    Check, CheckStatus, CommitChecks, Delivery, DeliveryState, DependencyId, EventKind, Label, Name, Prose, Pull,
-    PullName, PullState, Result, Review, Target, Task, delivery::is_short_for,
+    Check, CheckStatus, CommitChecks, Delivery, DeliveryState, DependencyId, EventKind, IgnoredReview, Label, Name,
+    Prose, Pull, PullName, PullReview, PullState, Result, Review, Target, Task, delivery::is_short_for,
 };
 
 impl Delivery {
@@ -37,11 +37,15 @@ impl Delivery {
 
     /// A login that is also the name of one of its authors is that author.
     fn name_for(&self, login: &str) -> Name {
-        let plain: String =
-            login.chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '-' }).take(50).collect();
+        let plain = plain_login(login);
         let author = plain.parse().ok().filter(|name| self.authors.contains(name));
         author.or_else(|| format!("{}{plain}", Name::GITHUB_PREFIX).parse().ok()).unwrap_or_else(Name::system)
     }
+}
+
+/// The login in characters that are safe in a name, and in a command that a person pastes.
+fn plain_login(login: &str) -> String {
+    login.chars().map(|it| if it.is_ascii_alphanumeric() || it == '_' { it } else { '-' }).take(50).collect()
 }
 
 impl Task {
@@ -79,8 +83,8 @@ impl Change {
         let head = delivery.head().cloned();
         let checks: Vec<_> = checks
             .iter()
-            .flat_map(|known| &known.checks)
-            .map(|(name, result)| Check { name: Label(name.clone()), status: result.status, commit: head.clone() })
+            .flat_map(|known| known.statuses())
+            .map(|(name, status)| Check { name: Label(name.to_owned()), status, commit: head.clone() })
             .collect();
         let known = |check: &Check| {
             if check.status == CheckStatus::Failed { &delivery.outside_failures } else { &delivery.checks }
@@ -102,7 +106,7 @@ impl Change {
                 reviewer,
                 decision,
                 text,
-                revision: commit.0.clone(),
+                fingerprint: commit.0.clone(),
                 commit: Some(commit),
                 at: review.at,
             }));
@@ -112,6 +116,11 @@ impl Change {
         } else {
             delivery.reviews = reviews;
         }
+
+        let ignored = |(login, review): (&String, &PullReview)| {
+            Some(IgnoredReview { login: plain_login(login), decision: review.decision? })
+        };
+        delivery.ignored_reviews = pull.ignored_reviews.iter().filter_map(ignored).collect();
 
         let (state, actor) = match pull.latest.as_ref().map(|latest| &latest.state) {
             Some(PullState::Merged { by }) => (Some(DeliveryState::Merged), delivery.name_for(by)),

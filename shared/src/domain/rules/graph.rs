@@ -5,8 +5,9 @@
 
 use super::Change;
 use crate::domain::{
-    Code, Dependency, DependencyId, Edge, Error, EventKind, External, Identity, Label, Result, Target, Task, TaskId,
-    limits::{BLOCKERS, DEPENDENTS, GITHUB_PULLS},
+    BlockerProgress, Code, Dependency, DependencyId, Edge, Error, EventKind, External, HoldReason, Identity, Label,
+    Result, Target, Task, TaskId, json_bytes,
+    limits::{BLOCKERS, DEPENDENTS, GITHUB_PULLS, SHORT_STATE_BYTES},
 };
 
 pub fn graph_limit(limit: usize, what: impl std::fmt::Display) -> Error {
@@ -31,6 +32,10 @@ fn satisfaction(satisfied: bool) -> &'static str {
 }
 
 impl Task {
+    pub fn has_room_to_block(&self, count: usize) -> bool {
+        self.dependents.len() + count <= DEPENDENTS
+    }
+
     /// Refuses to be the blocker of `count` more tasks of `dependent`'s ring if it can't be.
     pub fn require_room_to_block(&self, dependent: &Task, count: usize) -> Result<()> {
         if self.ring != dependent.ring {
@@ -38,8 +43,9 @@ impl Task {
                 format!("{} is in ring `{}`, so it can't block a task of `{}`", self.id, self.ring, dependent.ring);
             return Err(Code::TaskDependencyCrossRing.because(message));
         }
-        if self.dependents.len() + count > DEPENDENTS {
-            return Err(graph_limit(DEPENDENTS, format_args!("dependents a task, and {} would pass it", self.id)));
+        if !self.has_room_to_block(count) {
+            let what = format_args!("unfinished dependents a task, and {} would pass it", self.id);
+            return Err(graph_limit(DEPENDENTS, what));
         }
         Ok(())
     }
@@ -72,21 +78,26 @@ impl Change {
             satisfied: edge.on.external().is_some_and(External::is_satisfied),
             on: edge.on.clone(),
             must_succeed: edge.must_succeed,
+            is_dead_end: false,
+            is_unlisted: false,
             created_at: self.now,
         };
         if let Some(blocker) = blocker {
             blocker.require_room_to_block(&self.task, 1)?;
             blocker.dependents.insert(self.task.id.clone());
-            dependency.satisfied = dependency.is_satisfied_by(blocker);
+            dependency.follow(blocker.progress());
         }
         self.require_idle_unless(dependency.satisfied)?;
         self.task.dependencies.push(dependency.clone());
+        if edge.on.external().is_some() {
+            self.task.require_room_for_externals(0)?;
+        }
         self.record_edge(EventKind::DependencyAdded, &dependency, None);
         Ok(())
     }
 
     pub fn observe_external(&mut self, id: &DependencyId, state: &Label) -> Result<Dependency> {
-        let position = self.dependency_position(id)?;
+        let (position, bytes_before) = (self.dependency_position(id)?, self.task.external_bytes());
         let dependency = &mut self.task.dependencies[position];
         let Target::External(external) = &mut dependency.on else {
             return Err(Error::invalid("state", "can only be set on an external edge; this one follows its blocker"));
@@ -97,6 +108,9 @@ impl Change {
         external.state = Some(state.clone());
         let was_satisfied = std::mem::replace(&mut dependency.satisfied, external.is_satisfied());
         let dependency = dependency.clone();
+        if json_bytes(state) > SHORT_STATE_BYTES {
+            self.task.require_room_for_externals(bytes_before)?;
+        }
         self.require_idle_unless(dependency.satisfied)?;
         self.record_edge(EventKind::DependencyUpdated, &dependency, Some(was_satisfied));
         Ok(dependency)
@@ -118,11 +132,52 @@ impl Change {
         else {
             return Ok(());
         };
-        let satisfied = dependency.is_satisfied_by(blocker);
-        dependency.satisfied = satisfied;
+        dependency.follow(blocker.progress());
+        let satisfied = dependency.satisfied;
         self.require_idle_unless(satisfied)?;
         self.announce_readiness();
         Ok(())
+    }
+
+    /// Has `blocker` list this task, and follows it. A blocker with no room, which racing plans can cause, is lost.
+    pub fn link_to(&mut self, blocker: &mut Task) -> Result<()> {
+        if !blocker.dependents.contains(&self.task.id) && !blocker.has_room_to_block(1) {
+            self.lose_blocker(&blocker.id, blocker.progress());
+            return Ok(());
+        }
+        blocker.dependents.insert(self.task.id.clone());
+        self.mark_listing(&blocker.id, true);
+        self.follow(blocker)
+    }
+
+    /// Takes this finished task off `blocker`'s list. It keeps its edge.
+    pub fn unlist_from(&mut self, blocker: &mut Task) {
+        blocker.dependents.remove(&self.task.id);
+        blocker.has_unlisted_dependents = true;
+        self.mark_listing(&blocker.id, false);
+    }
+
+    fn mark_listing(&mut self, blocker: &TaskId, is_listed: bool) {
+        for edge in self.task.dependencies.iter_mut().filter(|edge| edge.blocker() == Some(blocker)) {
+            edge.is_unlisted = !is_listed;
+        }
+    }
+
+    /// Drops the edge to a blocker that it can't keep. If it was still waiting, a person has to say that it may start.
+    pub fn lose_blocker(&mut self, blocker: &TaskId, progress: BlockerProgress) {
+        let Some(position) = self.task.dependencies.iter().position(|edge| edge.blocker() == Some(blocker)) else {
+            return;
+        };
+        let dependency = self.task.dependencies.remove(position);
+        let was_waiting = !dependency.satisfied && !dependency.is_satisfied_by(progress);
+        // To a finished task this is no news, and an event would make it look too recent to prune.
+        if self.task.is_terminal() {
+            return;
+        }
+        if was_waiting && self.task.hold.is_none() {
+            self.hold(HoldReason::QuarantinedDependency);
+        }
+        self.record_edge(EventKind::DependencyRemoved, &dependency, Some(dependency.satisfied));
     }
 
     pub fn waits_on(&self, blocker: &TaskId) -> bool {

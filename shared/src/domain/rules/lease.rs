@@ -2,14 +2,29 @@
 
 use super::Change;
 use crate::domain::{
-    Code, Error, EventKind, Identity, Note, Prose, Result, Run, RunId, RunState, TaskId, Text, Time,
+    Code, Error, EventKind, Identity, Note, Period, Prose, Result, Run, RunId, RunState, TaskId, Text, Time,
     limits::NOTES_PER_RUN,
 };
+
+/// A run whose time limit fell in a pause gets this long after it, for a call that was kept waiting.
+const SECONDS_TO_HAND_IN: u32 = 10;
 
 impl Run {
     pub(super) fn renew(&mut self, now: Time) {
         let expiry = now.plus_seconds(self.lease_seconds);
         self.expires_at = Some(self.deadline.map_or(expiry, |deadline| deadline.min(expiry)));
+    }
+
+    /// Makes up for a time in which the service took no heartbeats: a lease that was live then gets a whole new term.
+    pub fn outlast(&mut self, pause: Period) {
+        let Some(expiry) = self.expires_at.filter(|expiry| *expiry >= pause.from) else { return };
+        if self.started_at > pause.until {
+            return;
+        }
+        let time_to_hand_in = pause.until.plus_seconds(SECONDS_TO_HAND_IN);
+        self.deadline = self.deadline.map(|deadline| deadline.max(time_to_hand_in));
+        self.renew(pause.until);
+        self.expires_at = self.expires_at.max(Some(expiry));
     }
 
     pub fn require_holder(&self, caller: &Identity) -> Result<()> {
@@ -74,6 +89,7 @@ impl Change {
             && let Some(submitted_at) = run.submitted_at.take()
         {
             // The worker takes its submission back. Waiting for others was not its runtime.
+            run.was_taken_back = true;
             run.deadline = run.deadline.map(|deadline| deadline.plus_millis(now.millis() - submitted_at.millis()));
         }
         if !run.is_submitted() {

@@ -5,7 +5,8 @@ use super::{
     ending::{Aftermath, Ending, fixed_reason},
 };
 use crate::domain::{
-    Code, Comment, CommentId, Error, Event, EventKind, Hold, HoldReason, Identity, Prose, Result, RunState, Stage, Text,
+    BlockerProgress, Code, Comment, CommentId, Error, Event, EventKind, Hold, HoldReason, Identity, Prose, Result,
+    RunId, RunState, Stage, Text,
 };
 
 impl Change {
@@ -16,7 +17,7 @@ impl Change {
             .with("state", state)
     }
 
-    pub(super) fn require_unclaimed(&self, verb: &str) -> Result<()> {
+    pub fn require_unclaimed(&self, verb: &str) -> Result<()> {
         match &self.task.run {
             Some(run) => {
                 Err(self.illegal(verb, &format!("`{}` holds it; wait for the run or cancel it", run.claimant)))
@@ -44,7 +45,7 @@ impl Change {
         match (words, self.events.last_mut()) {
             (Some(Text::Inline(words)), Some(event)) => event.reason = Some(words),
             // Too long for an event, and there may be no run to carry it.
-            (Some(words), _) => drop(self.add_comment(words)),
+            (Some(words), _) => drop(self.add_comment(words, None)),
             (None, _) => {}
         }
         Ok(())
@@ -66,6 +67,7 @@ impl Change {
             Ending::Archived => (Stage::Archived, EventKind::TaskArchived),
         };
         self.task.stage = stage;
+        self.task.dispute = None;
         self.task.hold = None;
         self.task.retry_at = None;
         self.task.completed_at = (stage == Stage::Done).then_some(self.now).or(self.task.completed_at);
@@ -95,13 +97,18 @@ impl Change {
         Ok(())
     }
 
-    /// The caller must also refresh the dependents' edges in the same commit.
+    /// The caller must also refresh the dependents' edges in the same commit, and link the task's unlisted edges.
     pub fn reopen(&mut self) -> Result<()> {
         if !self.task.is_terminal() {
             return Err(self.illegal("reopen", "it has not ended"));
         }
         self.task.stage = Stage::Ready;
         self.task.completed_at = None;
+        self.task.dispute = None;
+        // These may be out of date, so they block until they have been linked again.
+        for edge in self.task.dependencies.iter_mut().filter(|edge| edge.is_unlisted) {
+            edge.follow(BlockerProgress::Unfinished);
+        }
         self.start_afresh();
         self.announce(EventKind::TaskReopened);
         self.hold_if_rejected();
@@ -117,15 +124,22 @@ impl Change {
         task.counts_cleared_after = task.attempts;
     }
 
-    pub fn comment(&mut self, text: &Prose) -> Result<Comment> {
+    /// `run` is the run whose key is being used, if one is.
+    pub fn comment(&mut self, text: &Prose, run: Option<RunId>) -> Result<Comment> {
         let text = self.texts.keep_prose(Some(text)).ok_or_else(|| Error::invalid("text", "must not be blank"))?;
-        Ok(self.add_comment(text))
+        Ok(self.add_comment(text, run))
     }
 
-    fn add_comment(&mut self, text: Text) -> Comment {
+    pub fn note_deleted_comment(&mut self, comment: &Comment) {
+        self.task.comments_deleted += 1;
+        let id = CommentId::of(&comment.task, comment.number);
+        self.record(EventKind::TaskUpdated).about(id).reason = Some("a comment was deleted".into());
+    }
+
+    fn add_comment(&mut self, text: Text, run: Option<RunId>) -> Comment {
         self.task.comments += 1;
         let (task, number) = (self.task.id.clone(), self.task.comments);
         self.record(EventKind::TaskCommented).about(CommentId::of(&task, number));
-        self.comment.insert(Comment { task, number, author: self.actor.clone(), text, at: self.now }).clone()
+        self.comment.insert(Comment { task, number, author: self.actor.clone(), run, text, at: self.now }).clone()
     }
 }

@@ -1,6 +1,7 @@
 //! The state machines. Each rule is a method of [`Change`], in the file of its subject.
 
 mod adoption;
+mod alerts;
 mod change;
 mod checkouts;
 mod claim;
@@ -16,20 +17,26 @@ mod lease;
 mod lifecycle;
 mod ordering;
 mod quarantine;
+mod reviews;
+mod room;
+mod safeguards;
 mod signals;
 mod staffing;
 mod supervision;
+#[cfg(test)]
+mod tests;
 mod usage;
 
 pub use change::Change;
 pub use checkouts::CheckoutFields;
 pub use claim::{ClaimTerms, Obstacle, ObstacleCode, Offer};
 pub use completion::{Gap, GapCode, completion_gaps};
-pub use deliveries::{DeliveryFields, ReviewFields};
+pub use deliveries::DeliveryFields;
 pub use edit::{Clearable, TaskFields};
 pub use ending::{LEASE_EXPIRED, MAX_RUNTIME_EXCEEDED, Release};
 pub use graph::{cycle_through, graph_limit};
 pub use lease::lease_lost;
 pub use ordering::dependents_first;
 pub use quarantine::*;
+pub use reviews::{ReviewFields, Seen};
 pub use supervision::RUNNERS_CHECK;

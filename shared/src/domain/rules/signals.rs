@@ -1,8 +1,8 @@
 //! Every change to a signal once it has been sent. Each move of its routing state goes through `route`.
 
 use crate::domain::{
-    Code, Decision, Identity, IdentityType, Prose, Result, Routing, Signal, SignalType, TaskStatus, Time, Verdict,
-    limits,
+    Code, Decision, Error, Identity, IdentityType, Name, Prose, Result, Routing, Signal, SignalType, TaskStatus, Time,
+    Verdict, limits,
 };
 
 impl Signal {
@@ -30,7 +30,7 @@ impl Signal {
     }
 
     fn require_recipient(&self, caller: &Identity, verb: &str) -> Result<()> {
-        if caller.is_admin || self.to.reaches(caller) {
+        if caller.is_admin || self.reaches(caller) {
             return Ok(());
         }
         Err(Code::Forbidden.because(format!("only a recipient of a signal may {verb} it")))
@@ -143,15 +143,37 @@ impl Signal {
             return Err(Code::ApprovalAlreadyDecided.because(format!("{} has been {how}", self.id)));
         }
         let reason = reason.filter(|reason| !reason.is_blank()).map(|reason| reason.0.clone());
+        if self.is_question() && decision == Verdict::Approved && reason.is_none() {
+            return Err(Error::invalid("reason", "is required, because this is a question; give your answer there"));
+        }
         self.decision = Some(Decision { decision, reason, decided_by: caller.name.clone(), decided_at: now });
         self.close(caller, TaskStatus::Done)
+    }
+
+    /// Drops all that anyone wrote in it. A request that is still open is rejected, so no task waits on it for ever.
+    pub fn delete(&mut self, admin: &Name, now: Time) {
+        if self.is_open_gate() {
+            let decision = Verdict::Rejected;
+            self.decision = Some(Decision { decision, reason: None, decided_by: admin.clone(), decided_at: now });
+        }
+        if let Some(decision) = &mut self.decision {
+            decision.reason = None;
+        }
+        self.content = "[deleted]".into();
+        self.tags.clear();
+        self.resources.clear();
+        self.metadata = None;
+        self.payload = None;
+        self.routing = Routing::Acked;
+        self.lease_expires_at = None;
+        self.is_deleted = true;
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::{Address, Name, SignalId};
+    use crate::domain::{Address, SignalId};
 
     #[test]
     fn routing_moves_along_exactly_the_published_table() {

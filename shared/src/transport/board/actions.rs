@@ -74,13 +74,19 @@ pub fn answer(visit: &Visit<'_>, gate: &Value) -> Markup {
     form(visit, "approvals.decide", &[("signal_id", text(gate))], "inline", controls)
 }
 
-pub fn review(visit: &Visit<'_>, delivery: &Value, commit: &Value) -> Markup {
+pub fn review(visit: &Visit<'_>, delivery: &Value, revision: &Value) -> Markup {
     let controls = html! {
         input name="text" aria-label="Feedback" placeholder="Feedback" autocomplete="off";
         button name="decision" value="changes_requested" { "Request changes" }
         button.primary name="decision" value="approved" { "Approve" }
     };
-    form(visit, "deliveries.review", &[("delivery_id", text(delivery)), ("commit", text(commit))], "inline", controls)
+    form(
+        visit,
+        "deliveries.review",
+        &[("delivery_id", text(delivery)), ("revision", &revision.to_string())],
+        "inline",
+        controls,
+    )
 }
 
 pub fn comment(visit: &Visit<'_>, task: &Value) -> Markup {

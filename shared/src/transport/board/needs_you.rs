@@ -1,13 +1,17 @@
 //! What is waiting for a person, each with the control that moves it on.
 
+use std::ops::Add;
+
 use futures_util::future::join_all;
 use maud::{Markup, html};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
     Visit, actions,
     widgets::{each, task_link, text, time},
 };
+use crate::store::Count;
 
 const SHOWN_OF_EACH: usize = 5;
 
@@ -42,26 +46,32 @@ pub async fn section(visit: &Visit<'_>, status: &Value) -> Markup {
             title(item),
             text(&item["detail"]),
             &item["since"],
-            actions::review(visit, &item["subject_id"], &item["commit"]),
+            actions::review(visit, &item["subject_id"], &item["revision"]),
         ));
     }
     for item in shown("holds") {
         let retry = actions::button(visit, "tasks.retry", &[("task_id", text(&item["task_id"]))], "Retry");
         rows.push(row("held", "Held", title(item), text(&item["detail"]), &item["since"], retry));
     }
+    for item in shown("disputed") {
+        let reopen = actions::button(visit, "tasks.reopen", &[("task_id", text(&item["task_id"]))], "Reopen");
+        rows.push(row("held", "Disputed", title(item), text(&item["detail"]), &item["since"], reopen));
+    }
     rows.extend(
         shown("unstaffed")
             .map(|item| row("todo", "No taker", title(item), text(&item["detail"]), &item["since"], html! {})),
     );
 
-    let counts =
-        ["questions", "holds", "unstaffed"].map(|list| each(&status[list]).len()).into_iter().chain([reviews.len()]);
-    let hidden: usize = counts.map(|count| count.saturating_sub(SHOWN_OF_EACH)).sum();
+    let count = |list: &str| Count::deserialize(&status["counts"][list]).unwrap_or_default();
+    // Submitted work that is not listed may be waiting for checks, and not for a review.
+    let reviews = Count { value: reviews.len(), at_least: count("submitted").value > each(&status["submitted"]).len() };
+    let total = ["questions", "holds", "disputed", "unstaffed"].map(count).into_iter().fold(reviews, Count::add);
+    let hidden = Count { value: total.value.saturating_sub(rows.len()), ..total };
     html! {
         section #needs-you .panel data-live aria-labelledby="needs-you-title" {
-            h2 #needs-you-title { "Needs you" @if !rows.is_empty() { span.count { (rows.len() + hidden) } } }
-            @if rows.is_empty() { p.quiet.empty { "Nothing is waiting for you." } } @else { ul.rows { @for row in rows { (row) } } }
-            @if hidden > 0 { p.quiet { (hidden) " more come up as you clear these." } }
+            h2 #needs-you-title { "Needs you" @if !rows.is_empty() { span.count { (total) } } }
+            @if rows.is_empty() { p.quiet.empty { @if total.at_least { "Nothing in the first of a long list is waiting for you." } @else { "Nothing is waiting for you." } } } @else { ul.rows { @for row in rows { (row) } } }
+            @if hidden.value > 0 { p.quiet { (hidden) " more come up as you clear these." } }
         }
     }
 }

@@ -41,6 +41,7 @@ pub async fn page(visit: &Visit<'_>, task: &Value) -> Result<Page> {
                     details.edit { summary.button { "Edit" } (actions::edit_task(visit, task)) }
                 }
                 div #reasons data-live {
+                    @if task["dispute"].is_object() { section.panel { h2 { "Disputed" } p { "It was done, but then " (with_code(text(&task["dispute"]["objection"]))) "." } } }
                     @if is_open && !is_running {
                         section.panel {
                             h2 { "Why it isn't running" }
@@ -138,7 +139,8 @@ fn delivery(visit: &Visit<'_>, delivery: &Value, is_live: bool) -> Markup {
                 p { (pill(&review["decision"])) span.quiet { " " (text(&review["reviewer"])) @if review["is_current"] == false { ", of an earlier version" } } }
                 (prose(&review["text"]))
             }
-            @if is_live && !is_own { (actions::review(visit, &delivery["id"], &delivery["head"])) }
+            @for explanation in each(&delivery["ignored_reviews"]) { p.quiet { (with_code(text(explanation))) } }
+            @if is_live && !is_own { (actions::review(visit, &delivery["id"], &delivery["revision"])) }
         }
     }
 }

@@ -10,7 +10,7 @@ use self::payload::news_in;
 use super::Exchange;
 use crate::{
     commands::require_within,
-    domain::{Code, Result, limits},
+    domain::{Code, Result, excerpt, limits},
 };
 
 pub(super) async fn answer(exchange: &Exchange<'_>) -> Result<Value> {
@@ -28,10 +28,12 @@ pub(super) async fn answer(exchange: &Exchange<'_>) -> Result<Value> {
 
     // A form is GitHub's default content type.
     let field = form_urlencoded::parse(request.body()).next().filter(|(name, _)| name == "payload");
-    let payload = serde_json::from_slice(field.as_ref().map_or(request.body(), |(_, json)| json.as_bytes()));
-    let payload =
-        payload.map_err(|error| Code::ValidationMalformedJson.because(format!("the payload is not JSON: {error}")))?;
-    let news = news_in(header("X-GitHub-Event"), &payload, &settings);
+    let (event, payload) =
+        (header("X-GitHub-Event"), field.as_ref().map_or(&**request.body(), |(_, json)| json.as_bytes()));
+    let news = news_in(event, payload, &settings).map_err(|error| {
+        Code::ValidationMalformedJson
+            .because(format!("the payload is not that of a `{}` event: {error}", excerpt(event)))
+    })?;
     if let Some(news) = &news {
         engine.hear_from_github(news).await?;
     }

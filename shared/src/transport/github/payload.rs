@@ -1,105 +1,220 @@
 //! Reducing one of GitHub's payloads to what Chorus keeps.
 
-use serde_json::Value;
+use serde::{Deserialize, de::IgnoredAny};
 
-use crate::{
-    domain::{
-        CheckResult, CheckStatus, GithubSettings, PullName, PullReview, PullSnapshot, PullState, ReviewDecision, Time,
-        limits,
-    },
-    engine::GithubNews,
+use crate::domain::{
+    CheckResult, CheckStatus, GithubNews, GithubSettings, PullName, PullReview, PullSnapshot, PullState,
+    ReviewDecision, Time, limits,
 };
 
-/// The nearest that a payload comes to saying who has write access.
-const TRUSTED: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
+/// Text that is cut to a label's length.
+#[derive(Deserialize)]
+#[serde(from = "String")]
+struct Short(String);
 
-fn text(value: &Value, most_bytes: usize) -> Option<String> {
-    value.as_str().map(|text| text[..text.floor_char_boundary(most_bytes)].to_owned()).filter(|text| !text.is_empty())
+impl From<String> for Short {
+    fn from(text: String) -> Self {
+        Self(cut(text, limits::LABEL_CHARS))
+    }
 }
 
-fn label(value: &Value) -> Option<String> {
-    text(value, limits::LABEL_CHARS)
+fn cut(mut text: String, most_bytes: usize) -> String {
+    text.truncate(text.floor_char_boundary(most_bytes));
+    text
 }
 
-fn time(value: &Value) -> Option<Time> {
-    value.as_str()?.parse().ok()
+#[derive(Deserialize)]
+struct Repository {
+    full_name: Short,
 }
 
-fn number(pull: &Value) -> Option<u32> {
-    pull["number"].as_u64()?.try_into().ok()
+#[derive(Deserialize)]
+struct User {
+    login: Short,
+}
+
+#[derive(Deserialize)]
+struct Numbered {
+    number: u32,
+}
+
+#[derive(Deserialize)]
+struct PullEvent {
+    action: String,
+    repository: Repository,
+    pull_request: PullRequest,
+    before: Option<Short>,
+    sender: Option<User>,
+}
+
+#[derive(Deserialize)]
+struct PullRequest {
+    number: u32,
+    state: String,
+    merged: Option<bool>,
+    merged_by: Option<User>,
+    head: Head,
+    updated_at: Time,
+}
+
+#[derive(Deserialize)]
+struct Head {
+    sha: Short,
+}
+
+#[derive(Deserialize)]
+struct ReviewEvent {
+    action: String,
+    repository: Repository,
+    pull_request: Numbered,
+    review: Review,
+}
+
+#[derive(Deserialize)]
+struct Review {
+    id: u64,
+    /// None if the account has been deleted.
+    user: Option<User>,
+    author_association: String,
+    state: String,
+    body: Option<String>,
+    commit_id: Short,
+    /// None while it is a draft.
+    submitted_at: Option<Time>,
+}
+
+#[derive(Deserialize)]
+struct CheckEvent {
+    action: String,
+    repository: Repository,
+    check_run: CheckRun,
+}
+
+#[derive(Deserialize)]
+struct CheckRun {
+    id: u64,
+    name: Short,
+    head_sha: Short,
+    conclusion: Option<String>,
+    completed_at: Option<Time>,
+    check_suite: Option<CheckSuite>,
+    #[serde(default)]
+    pull_requests: Vec<Numbered>,
+}
+
+#[derive(Deserialize)]
+struct CheckSuite {
+    id: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct StatusEvent {
+    id: u64,
+    repository: Repository,
+    sha: Short,
+    context: Short,
+    state: StatusState,
+    updated_at: Time,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StatusState {
+    Pending,
+    Success,
+    Failure,
+    Error,
 }
 
 /// None for an event that Chorus has no use for.
-pub fn news_in(event: &str, payload: &Value, settings: &GithubSettings) -> Option<GithubNews> {
-    let (repo, pull, action) =
-        (label(&payload["repository"]["full_name"])?, &payload["pull_request"], payload["action"].as_str());
-    match (event, action) {
-        ("pull_request", _) => {
-            let merger = label(&pull["merged_by"]["login"]).or(label(&payload["sender"]["login"]));
-            let state = match (pull["merged"] == true, pull["state"] == "closed") {
-                (true, _) => PullState::Merged { by: merger? },
-                (false, true) => PullState::Closed,
-                (false, false) => PullState::Open,
-            };
-            let snapshot = PullSnapshot { state, head: label(&pull["head"]["sha"])?, at: time(&pull["updated_at"])? };
-            let changes_state = matches!(action, Some("closed" | "reopened"));
-            Some(GithubNews::Snapshot {
-                name: PullName::new(&repo, number(pull)?),
-                snapshot,
-                before: label(&payload["before"]),
-                changes_state,
-            })
+pub fn news_in(event: &str, payload: &[u8], settings: &GithubSettings) -> serde_json::Result<Option<GithubNews>> {
+    Ok(match event {
+        "pull_request" => Some(serde_json::from_slice::<PullEvent>(payload)?.news()),
+        "pull_request_review" => serde_json::from_slice::<ReviewEvent>(payload)?.news(settings),
+        "check_run" => serde_json::from_slice::<CheckEvent>(payload)?.news(),
+        "status" => Some(serde_json::from_slice::<StatusEvent>(payload)?.news()),
+        _ => serde_json::from_slice::<IgnoredAny>(payload).map(|_| None)?,
+    })
+}
+
+impl PullEvent {
+    fn news(self) -> GithubNews {
+        let pull = self.pull_request;
+        let state = if pull.merged == Some(true) {
+            // GitHub's own name for an account that no longer exists.
+            PullState::Merged { by: pull.merged_by.or(self.sender).map_or("ghost".into(), |user| user.login.0) }
+        } else if pull.state == "closed" {
+            PullState::Closed
+        } else {
+            PullState::Open
+        };
+        GithubNews::Snapshot {
+            name: PullName::new(&self.repository.full_name.0, pull.number),
+            snapshot: PullSnapshot { state, head: pull.head.sha.0, at: pull.updated_at },
+            before: self.before.map(|sha| sha.0),
+            changes_state: ["closed", "reopened"].contains(&self.action.as_str()),
         }
-        ("pull_request_review", Some("submitted" | "dismissed")) => {
-            let (review, login) = (&payload["review"], label(&payload["review"]["user"]["login"])?.to_lowercase());
-            let is_trusted = match settings.reviewers.is_empty() {
-                true => TRUSTED.iter().any(|standing| review["author_association"] == *standing),
-                false => settings.reviewers.contains(&login),
-            };
-            let decision = match review["state"].as_str().filter(|_| is_trusted)?.to_lowercase().as_str() {
-                "approved" => Some(ReviewDecision::Approved),
-                "changes_requested" => Some(ReviewDecision::ChangesRequested),
-                "dismissed" => None,
-                _ => return None,
-            };
-            let (text, at) = (text(&review["body"], limits::GITHUB_REVIEW_BYTES), time(&review["submitted_at"])?);
-            let review =
-                PullReview { id: review["id"].as_u64()?, decision, commit: label(&review["commit_id"])?, text, at };
-            Some(GithubNews::Review { name: PullName::new(&repo, number(pull)?), login, review })
+    }
+}
+
+impl ReviewEvent {
+    fn news(self, settings: &GithubSettings) -> Option<GithubNews> {
+        let review = self.review;
+        let decision = match (self.action.as_str(), review.state.to_lowercase().as_str()) {
+            ("submitted", "approved") => Some(ReviewDecision::Approved),
+            ("submitted", "changes_requested") => Some(ReviewDecision::ChangesRequested),
+            ("dismissed", _) | ("submitted", "dismissed") => None,
+            _ => return None,
+        };
+        let login = review.user?.login.0.to_lowercase();
+        let text = review.body.filter(|text| !text.is_empty()).map(|text| cut(text, limits::GITHUB_REVIEW_BYTES));
+        Some(GithubNews::Review {
+            name: PullName::new(&self.repository.full_name.0, self.pull_request.number),
+            is_trusted: settings.trusts(&login, &review.author_association),
+            login,
+            review: PullReview { id: review.id, decision, commit: review.commit_id.0, text, at: review.submitted_at? },
+        })
+    }
+}
+
+impl CheckEvent {
+    fn news(self) -> Option<GithubNews> {
+        if !["created", "completed"].contains(&self.action.as_str()) {
+            return None;
         }
-        ("check_run", Some("created" | "completed")) => {
-            let run = &payload["check_run"];
-            let status = match run["conclusion"].as_str() {
-                None => CheckStatus::Pending,
-                Some("success" | "neutral" | "skipped") => CheckStatus::Passed,
-                Some(_) => CheckStatus::Failed,
-            };
-            let result =
-                CheckResult { id: run["id"].as_u64()?, status, at: time(&run["completed_at"]).unwrap_or_default() };
-            let pulls = run["pull_requests"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(number)
-                .take(limits::GITHUB_PULLS)
-                .collect();
-            Some(GithubNews::Check { repo, sha: label(&run["head_sha"])?, pulls, name: label(&run["name"])?, result })
+        let run = self.check_run;
+        let (status, is_void) = match run.conclusion.as_deref() {
+            // Neither says anything of the code, so an agent would have nothing to mend.
+            None | Some("action_required") => (CheckStatus::Pending, false),
+            Some("cancelled" | "stale") => (CheckStatus::Pending, true),
+            Some("success" | "neutral" | "skipped") => (CheckStatus::Passed, false),
+            Some(_) => (CheckStatus::Failed, false),
+        };
+        Some(GithubNews::Check {
+            repo: self.repository.full_name.0,
+            sha: run.head_sha.0,
+            pulls: run.pull_requests.iter().map(|pull| pull.number).take(limits::GITHUB_PULLS).collect(),
+            name: run.name.0,
+            suite: run.check_suite.and_then(|suite| suite.id),
+            result: CheckResult { id: run.id, status, is_void, at: run.completed_at.unwrap_or_default() },
+        })
+    }
+}
+
+impl StatusEvent {
+    fn news(self) -> GithubNews {
+        let status = match self.state {
+            StatusState::Pending => CheckStatus::Pending,
+            StatusState::Success => CheckStatus::Passed,
+            StatusState::Failure | StatusState::Error => CheckStatus::Failed,
+        };
+        GithubNews::Check {
+            repo: self.repository.full_name.0,
+            sha: self.sha.0,
+            pulls: Vec::new(),
+            name: self.context.0,
+            suite: None,
+            result: CheckResult { id: self.id, status, is_void: false, at: self.updated_at },
         }
-        ("status", _) => {
-            let status = match payload["state"].as_str()? {
-                "pending" => CheckStatus::Pending,
-                "success" => CheckStatus::Passed,
-                _ => CheckStatus::Failed,
-            };
-            let result = CheckResult { id: payload["id"].as_u64()?, status, at: time(&payload["updated_at"])? };
-            Some(GithubNews::Check {
-                repo,
-                sha: label(&payload["sha"])?,
-                pulls: Vec::new(),
-                name: label(&payload["context"])?,
-                result,
-            })
-        }
-        _ => None,
     }
 }

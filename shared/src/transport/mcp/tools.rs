@@ -92,7 +92,9 @@ fn tool(entry: &Entry, only: Option<&[&str]>) -> Tool {
         |field: &Field| field.required && entry.own_default(field).is_none() && field.name != commands::TRANSITION_ID;
     let about = super::results::in_tool_names(&entry.about().replace("\n\n", " "));
     let tool = Tool::new(tool_name(entry), about, object(entry.shape().fields(), &is_required, only));
-    if entry.writes() { tool } else { tool.annotate(ToolAnnotations::new().read_only(true)) }
+    // A client takes a tool that doesn't say otherwise to be destructive, and to reach the open world.
+    let hints = ToolAnnotations::new().open_world(entry.spec.reaches_outside);
+    tool.annotate(if entry.writes() { hints.destructive(entry.spec.is_destructive) } else { hints.read_only(true) })
 }
 
 fn object(fields: &[Field], is_required: &dyn Fn(&Field) -> bool, only: Option<&[&str]>) -> Map<String, Value> {

@@ -1,0 +1,69 @@
+//! What keeps an author from getting round its task's gate, by any way but a review.
+
+use super::{Change, edit::default_gate};
+use crate::domain::{Code, DeliveryKind, DoneWhen, Error, Identity, IdentityType, Result, Ring, Task, Waiver};
+
+impl Identity {
+    fn is_plain_agent(&self) -> bool {
+        self.r#type == IdentityType::Agent && !self.is_admin
+    }
+}
+
+impl Task {
+    /// Whether ending it in any way but completion would free tasks that are meant to wait for its review.
+    pub fn guards_dependents(&self) -> bool {
+        self.done_when != DoneWhen::Delivered && !self.is_terminal() && !self.dependents.is_empty()
+    }
+
+    /// The refusal for an author of a task that [guards its dependents](Self::guards_dependents).
+    pub fn refuse_author(&self, action: &str) -> Error {
+        Code::Forbidden.because(format!(
+            "you have held a run of {}, and other tasks wait for it to be {}, so someone else must {action}",
+            self.id, self.done_when
+        ))
+    }
+
+    /// Whether this task asks less of its deliveries than `before` did.
+    pub fn is_laxer_than(&self, before: &Task) -> bool {
+        self.done_when < before.done_when || (before.expects.is_some() && self.expects != before.expects)
+    }
+
+    /// Refuses an agent that has put the task below its ring's gate, or further below. `before` is None for a new task.
+    pub fn require_rings_gate(&self, before: Option<&Task>, ring: &Ring, caller: &Identity) -> Result<()> {
+        let least = default_gate(ring, self.expects);
+        let was_as_low = before.is_some_and(|before| {
+            before.done_when <= self.done_when && before.done_when < default_gate(ring, before.expects)
+        });
+        if self.done_when >= least || was_as_low || !caller.is_plain_agent() {
+            return Ok(());
+        }
+        Err(Code::Forbidden.because(format!(
+            "`done_when` must be at least `{least}` in ring `{}`; only a person or an admin may give a task less",
+            ring.name
+        )))
+    }
+}
+
+impl Change {
+    /// Call it after an edit that names `done_when`.
+    pub fn note_waiver(&mut self, gate_before: DoneWhen, caller: &Identity) {
+        let task = &mut self.task;
+        if !caller.is_plain_agent() || caller.name == task.created_by {
+            task.waiver = None;
+        } else if task.done_when < gate_before {
+            let earlier = task.waiver.take().filter(|waiver| waiver.by == caller.name);
+            let gate = earlier.map_or(gate_before, |earlier| earlier.gate.max(gate_before));
+            task.waiver = Some(Waiver { by: caller.name.clone(), gate });
+        }
+    }
+
+    /// Call it when a run has just been opened.
+    pub(super) fn withdraw_own_waiver(&mut self) {
+        let task = &mut self.task;
+        let is_claimants = |waiver: &mut Waiver| task.run.as_ref().is_some_and(|run| run.claimant == waiver.by);
+        if let Some(waiver) = task.waiver.take_if(is_claimants) {
+            let strongest = if task.expects == Some(DeliveryKind::Report) { DoneWhen::Approved } else { waiver.gate };
+            task.done_when = task.done_when.max(waiver.gate.min(strongest));
+        }
+    }
+}
