@@ -670,6 +670,36 @@ Resources:
       {FunctionName: !Ref TasksArchiveFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
+  TasksDeleteFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.delete, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.delete}}}
+  TasksDeleteIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksDeleteFunction.Arn}
+  TasksDeleteRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "DELETE /tasks/{task_id}", Target: !Sub "integrations/${TasksDeleteIntegration}"}
+  TasksDeletePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksDeleteFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksPruneFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.prune, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.prune}}}
+  TasksPruneIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksPruneFunction.Arn}
+  TasksPruneRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /tasks/prune", Target: !Sub "integrations/${TasksPruneIntegration}"}
+  TasksPrunePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksPruneFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
   TasksCommentFunction:
     Type: AWS::Serverless::Function
     Properties: {Description: tasks.comment, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.comment}}}
@@ -698,6 +728,21 @@ Resources:
     Type: AWS::Lambda::Permission
     Properties:
       {FunctionName: !Ref TasksCommentsListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  TasksCommentsDeleteFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: tasks.comments.delete, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: tasks.comments.delete}}}
+  TasksCommentsDeleteIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt TasksCommentsDeleteFunction.Arn}
+  TasksCommentsDeleteRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "DELETE /comments/{comment_id}", Target: !Sub "integrations/${TasksCommentsDeleteIntegration}"}
+  TasksCommentsDeletePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref TasksCommentsDeleteFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
   TasksContextFunction:
@@ -1268,6 +1313,21 @@ Resources:
     Type: AWS::Lambda::Permission
     Properties:
       {FunctionName: !Ref SignalsAckFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  SignalsDeleteFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: signals.delete, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: signals.delete}}}
+  SignalsDeleteIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt SignalsDeleteFunction.Arn}
+  SignalsDeleteRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "DELETE /signals/{signal_id}", Target: !Sub "integrations/${SignalsDeleteIntegration}"}
+  SignalsDeletePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref SignalsDeleteFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
   SignalsClaimFunction:

@@ -79,7 +79,10 @@ async fn time_deletions(home: &Home, client: &Client) {
 }
 
 async fn time_export(home: &Home, client: &Client) {
-    let signals = vec![json!({"signal_type": "sense", "content": "x".repeat(100), "from_role": "operator", "to_identity": "builder"}); 25];
+    let signals = vec![
+        json!({"signal_type": "sense", "content": "x".repeat(100), "from_role": "operator", "to_identity": "builder"});
+        25
+    ];
     for _ in 0..SIGNALS / signals.len() {
         call(client, "signals.batch_emit", json!({"signals": signals})).await;
     }
@@ -97,6 +100,7 @@ async fn time_export(home: &Home, client: &Client) {
     }
     assert!(export.wait().unwrap().success());
     let (megabytes, longest) = (path.metadata().unwrap().len() >> 20, crate::percentile(&mut writes, 100));
-    let figure = format!("{:.1?}; {refused} of {} writes refused, the slowest {longest:.0} ms", started.elapsed(), writes.len());
+    let figure =
+        format!("{:.1?}; {refused} of {} writes refused, the slowest {longest:.0} ms", started.elapsed(), writes.len());
     crate::report(&format!("An export of {megabytes} MB, during writes"), figure);
 }

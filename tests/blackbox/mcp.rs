@@ -57,7 +57,9 @@ async fn the_default_tools_are_few_small_and_portable(World { ann, .. }: &World)
         (rpc(ann, "/mcp", "tools/list", json!({})).await, rpc(ann, "/mcp?tools=all", "tools/list", json!({})).await);
     assert!(few.to_string().len() <= 10_000, "{}", few.to_string().len());
     assert_eq!([&few, &all].map(|list| entries(&list["result"]["tools"]).len()), [17, CATALOG.len()]);
-    let hints = |name: &str| json!(entries(&all["result"]["tools"]).iter().find(|tool| tool["name"] == name).unwrap()["annotations"]);
+    let hints = |name: &str| {
+        json!(entries(&all["result"]["tools"]).iter().find(|tool| tool["name"] == name).unwrap()["annotations"])
+    };
     assert_like!(hints("chorus_run_submit"), {"destructiveHint": false, "openWorldHint": false});
     assert_like!(hints("chorus_task_delete"), {"destructiveHint": true, "openWorldHint": false});
     assert_like!(hints("chorus_webhook_create"), {"destructiveHint": false, "openWorldHint": true});

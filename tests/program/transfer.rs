@@ -73,7 +73,10 @@ fn an_export_of_format_1_is_taken_whole_and_upgraded() {
     let _server = home.serve("");
     let export = include_str!("../fixtures/format-1/export.jsonl");
     let rows = export.lines().count() - 2;
-    assert_eq!(home.json(&format!("import {}/tests/fixtures/format-1/export.jsonl", env!("CARGO_MANIFEST_DIR")))["rows"], rows);
+    assert_eq!(
+        home.json(&format!("import {}/tests/fixtures/format-1/export.jsonl", env!("CARGO_MANIFEST_DIR")))["rows"],
+        rows
+    );
     crate::eventually(|| home.json("status")["counts"]["dead_ended"] == json!({"value": 1, "at_least": false}));
     assert_has(&home.ok("status"), "Postgres or SQLite?");
 }

@@ -74,7 +74,11 @@ fn a_review_is_too_late_once_the_work_is_done_cancelled_or_sent_back() {
         let mut change = claimed(json!({}));
         change.deliver("report", json!({"summary": "s"})).unwrap();
         change.terminate(&admin, ending, None, None, 0.0).unwrap();
-        assert_eq!(outcome(change.next_by(OTHER).review(json!({"decision": "changes_requested"}))), expected, "{ending}");
+        assert_eq!(
+            outcome(change.next_by(OTHER).review(json!({"decision": "changes_requested"}))),
+            expected,
+            "{ending}"
+        );
     }
 }
 
@@ -92,7 +96,8 @@ fn every_check_ever_named_is_owed_at_the_head() {
         ("ci", "${{ matrix.name }}", "ci"),
     ] {
         let named = [(at_c1, "c1"), (at_c2, "c2")].into_iter().filter(|(name, _)| !name.is_empty());
-        let checks = Vec::from_iter(named.map(|(name, commit)| json!({"name": name, "status": "passed", "commit": commit})));
+        let checks =
+            Vec::from_iter(named.map(|(name, commit)| json!({"name": name, "status": "passed", "commit": commit})));
         let mut change = reworked("patch").next_by(OTHER);
         change.update(json!({"checks": checks})).unwrap();
         let delivery = change.delivery();

@@ -19,7 +19,11 @@ fn each_ending_leaves_its_task_as_the_manual_says() {
         let mut change = claimed(json!({}));
         change.terminate(&admin, ending, None, Some(&Prose("s".into())), 0.0).unwrap();
         let task = &change.task;
-        assert_eq!((task.state(), task.failures, task.hold.map(|hold| hold.reason)), (state, failures, hold), "{ending}");
+        assert_eq!(
+            (task.state(), task.failures, task.hold.map(|hold| hold.reason)),
+            (state, failures, hold),
+            "{ending}"
+        );
         assert_eq!(change.alert(|| SignalId::new(1)).is_some(), hold.is_some(), "{ending}");
     }
 }
@@ -27,7 +31,9 @@ fn each_ending_leaves_its_task_as_the_manual_says() {
 #[test]
 fn a_lease_outlasts_only_a_pause_that_it_was_live_for() {
     let at = |seconds| Time::default().plus_seconds(seconds);
-    for (from, until, time_limit, expiry) in [(30, 100, None, 160), (61, 100, None, 60), (30, 100, Some(90), 110), (0, 0, None, 60)] {
+    for (from, until, time_limit, expiry) in
+        [(30, 100, None, 160), (61, 100, None, 60), (30, 100, Some(90), 110), (0, 0, None, 60)]
+    {
         let mut run = claimed(json!({"max_runtime_seconds": time_limit})).task.run.unwrap();
         for _again in 0..2 {
             run.outlast(Period { from: at(from), until: at(until) });

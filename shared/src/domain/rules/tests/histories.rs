@@ -17,7 +17,9 @@ fn authors_call(change: &mut Change, rng: &mut fastrand::Rng) -> Result<()> {
     let word = format!("c{}", rng.u8(..3));
     match rng.u8(..9) {
         0 => change.claim_for_a_minute(),
-        1 => change.deliver(rng.choice(["patch", "report"]).unwrap(), json!({"summary": "s", "commits": [word]})).map(drop),
+        1 => change
+            .deliver(rng.choice(["patch", "report"]).unwrap(), json!({"summary": "s", "commits": [word]}))
+            .map(drop),
         2 => change.live_run().map(drop).and_then(|()| change.update(json!({"commits": [word]}))),
         3 => change.live_run().map(drop).and_then(|()| change.update(json!({"summary": word}))),
         4 => change.update(json!({"state": rng.choice(["approved", "merged", "checks_passed"])})),
@@ -38,7 +40,8 @@ fn a_gated_task_is_done_only_with_content_that_a_reviewer_read_and_no_failed_che
         for _ in 0..CALLS {
             let (attempt, is_authors_turn) = (last.task.attempts, rng.bool());
             let mut change = last.next_by(if is_authors_turn { AUTHOR } else { OTHER });
-            let seen = read.clone().filter(|(of_attempt, _)| *of_attempt == attempt).map(|(_, seen): (u32, Delivery)| seen);
+            let seen =
+                read.clone().filter(|(of_attempt, _)| *of_attempt == attempt).map(|(_, seen): (u32, Delivery)| seen);
             let result = match seen.filter(|_| rng.u8(..3) > 0) {
                 _ if is_authors_turn => authors_call(&mut change, rng),
                 None => change.find_delivery(attempt, 1).map(|present| read = Some((attempt, present))),

@@ -54,7 +54,10 @@ impl Change {
     }
 
     fn claim_for_a_minute(&mut self) -> Result<()> {
-        self.claim(&ring(), &ClaimTerms { claimant: self.actor.clone(), executor_kind: None, lease_seconds: 60, queued: false })
+        self.claim(
+            &ring(),
+            &ClaimTerms { claimant: self.actor.clone(), executor_kind: None, lease_seconds: 60, queued: false },
+        )
     }
 
     fn deliver(&mut self, kind: &str, fields: Value) -> Result<u32> {

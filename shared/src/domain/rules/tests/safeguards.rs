@@ -3,7 +3,8 @@ use super::*;
 #[test]
 fn only_a_person_or_an_admin_puts_a_task_below_its_rings_gate() {
     let ring = Ring { done_when: DoneWhen::Merged, ..ring() };
-    let task = |(gate, expects): (&str, Option<&str>)| created("a", json!({"done_when": gate, "expects": expects})).task;
+    let task =
+        |(gate, expects): (&str, Option<&str>)| created("a", json!({"done_when": gate, "expects": expects})).task;
     let person = Identity { r#type: IdentityType::Human, ..agent(AUTHOR) };
     let admin = Identity { is_admin: true, ..agent(AUTHOR) };
     for (before, after, for_an_agent) in [
@@ -24,9 +25,12 @@ fn only_a_person_or_an_admin_puts_a_task_below_its_rings_gate() {
 
 #[test]
 fn a_holders_cancel_is_a_hold_where_it_would_free_tasks_that_wait_for_a_review() {
-    for (gate, dependents, state) in
-        [("delivered", 1, TaskState::Cancelled), ("approved", 0, TaskState::Cancelled), ("approved", 1, TaskState::Blocked), ("merged", 1, TaskState::Blocked)]
-    {
+    for (gate, dependents, state) in [
+        ("delivered", 1, TaskState::Cancelled),
+        ("approved", 0, TaskState::Cancelled),
+        ("approved", 1, TaskState::Blocked),
+        ("merged", 1, TaskState::Blocked),
+    ] {
         let mut change = claimed(json!({"done_when": gate}));
         change.task.dependents = (0..dependents).map(TaskId::new).collect();
         change.terminate(&agent(AUTHOR), RunState::Cancelled, None, None, 0.0).unwrap();
