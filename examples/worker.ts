@@ -1,4 +1,4 @@
-// A worker over the HTTP API, with no dependencies. It needs Node 22.18 or later.
+// A worker over the HTTP API, with no dependencies. It needs Node.js 26 or later.
 //
 // It runs a command for each task, with the task and its context as JSON on standard input.
 // What the command prints is the summary. Set CHORUS_URL and CHORUS_API_KEY, then:

@@ -1,6 +1,6 @@
 //! The board's forms, and carrying one out. A form's fields are its command's input.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde_json::{Value, json};
 
 use super::{Fields, Visit, link, widgets::text};
@@ -48,7 +48,7 @@ pub async fn perform(visit: &Visit<'_>, form: Fields) -> Result<()> {
 }
 
 /// It has a `transition_id`, so a double click does nothing twice.
-pub fn form(visit: &Visit<'_>, command: &str, given: &[(&str, &str)], class: &str, controls: Markup) -> Markup {
+pub fn form(visit: &Visit<'_>, command: &str, given: &[(&str, &str)], class: &str, controls: Html) -> Html {
     // A new task shows on the board, so its form goes there.
     let action = if command == "tasks.create" { link(given) } else { visit.link(&[]) };
     html! {
@@ -61,11 +61,11 @@ pub fn form(visit: &Visit<'_>, command: &str, given: &[(&str, &str)], class: &st
     }
 }
 
-pub fn button(visit: &Visit<'_>, command: &str, given: &[(&str, &str)], label: &str) -> Markup {
+pub fn button(visit: &Visit<'_>, command: &str, given: &[(&str, &str)], label: &str) -> Html {
     form(visit, command, given, "inline", html! { button { (label) } })
 }
 
-pub fn answer(visit: &Visit<'_>, gate: &Value) -> Markup {
+pub fn answer(visit: &Visit<'_>, gate: &Value) -> Html {
     let controls = html! {
         input name="reason" aria-label="Your answer" placeholder="Your answer" autocomplete="off";
         button.primary name="decision" value="approved" { "Answer" }
@@ -74,7 +74,7 @@ pub fn answer(visit: &Visit<'_>, gate: &Value) -> Markup {
     form(visit, "approvals.decide", &[("signal_id", text(gate))], "inline", controls)
 }
 
-pub fn review(visit: &Visit<'_>, delivery: &Value, revision: &Value) -> Markup {
+pub fn review(visit: &Visit<'_>, delivery: &Value, revision: &Value) -> Html {
     let controls = html! {
         input name="text" aria-label="Feedback" placeholder="Feedback" autocomplete="off";
         button name="decision" value="changes_requested" { "Request changes" }
@@ -89,12 +89,12 @@ pub fn review(visit: &Visit<'_>, delivery: &Value, revision: &Value) -> Markup {
     )
 }
 
-pub fn comment(visit: &Visit<'_>, task: &Value) -> Markup {
+pub fn comment(visit: &Visit<'_>, task: &Value) -> Html {
     let controls = html! { label { "Add a comment" textarea name="text" rows="2" required {} } button { "Comment" } };
     form(visit, "tasks.comment", &[("task_id", text(&task["id"]))], "stack", controls)
 }
 
-fn task_fields(task: &Value) -> Markup {
+fn task_fields(task: &Value) -> Html {
     let priority = task["priority"].as_i64().map(|priority| priority.to_string()).unwrap_or_default();
     let title = text(&task["title"]).replace(['\r', '\n'], " ");
     let values = [
@@ -117,7 +117,7 @@ fn task_fields(task: &Value) -> Markup {
     }
 }
 
-pub fn new_task(visit: &Visit<'_>, ring: &str) -> Markup {
+pub fn new_task(visit: &Visit<'_>, ring: &str) -> Html {
     let controls = html! {
         (task_fields(&Value::Null))
         label {
@@ -129,7 +129,7 @@ pub fn new_task(visit: &Visit<'_>, ring: &str) -> Markup {
     form(visit, "tasks.create", &[("ring", ring)], "stack", controls)
 }
 
-pub fn edit_task(visit: &Visit<'_>, task: &Value) -> Markup {
+pub fn edit_task(visit: &Visit<'_>, task: &Value) -> Html {
     form(
         visit,
         "tasks.update",

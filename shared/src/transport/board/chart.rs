@@ -1,6 +1,6 @@
 //! Completed and failed runs over time, as stacked bars.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde_json::Value;
 
 use super::widgets::{each, text, time};
@@ -8,7 +8,7 @@ use super::widgets::{each, text, time};
 const HEIGHT: f64 = 64.0;
 const STEP: usize = 12;
 
-pub fn section(activity: &Value) -> Markup {
+pub fn section(activity: &Value) -> Html {
     let buckets = || each(&activity["buckets"]);
     let counts = |bucket: &Value| ["completed", "failed"].map(|field| bucket[field].as_f64().unwrap_or(0.0));
     let [completed, failed] = buckets().map(counts).fold([0.0; 2], |sum, part| [sum[0] + part[0], sum[1] + part[1]]);

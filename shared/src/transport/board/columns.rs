@@ -1,7 +1,7 @@
 //! The front page: what needs you, then a column for each state.
 
 use futures_util::future::{try_join_all, try_join3};
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde_json::{Value, json};
 
 use super::{
@@ -69,7 +69,7 @@ pub async fn page(visit: &Visit<'_>, ring: &str) -> Result<Page> {
     Ok(Page { title: ring.to_owned(), content })
 }
 
-fn column(visit: &Visit<'_>, ring: &str, name: &str, colour: &str, list: &Value) -> Markup {
+fn column(visit: &Visit<'_>, ring: &str, name: &str, colour: &str, list: &Value) -> Html {
     let (tasks, has_more) = (each(&list["tasks"]), list["has_more"] == true);
     let after = if visit.asked("state").is_empty() { "" } else { text(&list["cursor"]) };
     html! {
@@ -84,7 +84,7 @@ fn column(visit: &Visit<'_>, ring: &str, name: &str, colour: &str, list: &Value)
     }
 }
 
-fn card(task: &Value) -> Markup {
+fn card(task: &Value) -> Html {
     let id = text(&task["id"]);
     html! {
         a.card href=(task_link(&task["id"])) {

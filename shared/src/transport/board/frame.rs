@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use maud::{DOCTYPE, Markup, html};
+use maud::{DOCTYPE, Html, html};
 use serde_json::Value;
 
 use super::{
@@ -16,11 +16,11 @@ fn asset(name: &str) -> String {
     link(&[("asset", name), ("v", &VERSION)])
 }
 
-pub fn mark() -> Markup {
+pub fn mark() -> Html {
     html! { img src=(asset("icon")) alt="" width="20" height="20"; }
 }
 
-pub fn document(title: &str, body: Markup) -> Markup {
+pub fn document(title: &str, body: Html) -> Html {
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -37,12 +37,12 @@ pub fn document(title: &str, body: Markup) -> Markup {
     }
 }
 
-pub fn problem(error: &Error) -> Markup {
+pub fn problem(error: &Error) -> Html {
     let content = html! { main.alone { h1 { "That didn't work" } p.problem role="alert" { (error.message) } p { a href="board" { "Back to the board" } } } };
     document("Problem", content)
 }
 
-pub fn around(visit: &Visit<'_>, page: Page, ring: &Value, rings: &Value, version: &str) -> Markup {
+pub fn around(visit: &Visit<'_>, page: Page, ring: &Value, rings: &Value, version: &str) -> Html {
     let (name, is_paused) = (text(&ring["name"]), ring["paused"] == true);
     let body = html! {
         header.top {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde_json::{Value, json};
 
 use super::{
@@ -49,7 +49,7 @@ fn lines(title: &str) -> Vec<String> {
     lines.iter().map(|line| clip(line.trim_end())).collect()
 }
 
-pub fn picture(drawing: &Value) -> Markup {
+pub fn picture(drawing: &Value) -> Html {
     let outside = |edge: &Value| {
         let title = format!("{} {}", text(&edge["external"]["system"]), text(&edge["external"]["id"]));
         let title = if edge["external"]["system"] == "approval" { "an answer".into() } else { title };

@@ -19,7 +19,7 @@ use std::collections::HashMap;
 use bytes::Bytes;
 use futures_util::future::try_join;
 use http::{HeaderValue, Method, Response, header};
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde_json::{Value, json};
 
 use self::widgets::{each, text};
@@ -53,7 +53,7 @@ struct Visit<'a> {
 /// What a page puts in the frame.
 struct Page {
     title: String,
-    content: Markup,
+    content: Html,
 }
 
 fn fields_of(encoded: &[u8]) -> Fields {
@@ -121,7 +121,7 @@ fn typed(exchange: &Exchange<'_>, status: u16, kind: &'static str, body: Bytes) 
     response
 }
 
-fn markup(exchange: &Exchange<'_>, status: u16, page: Markup) -> Response<Bytes> {
+fn markup(exchange: &Exchange<'_>, status: u16, page: Html) -> Response<Bytes> {
     typed(exchange, status, "text/html; charset=utf-8", page.into_string().into())
 }
 

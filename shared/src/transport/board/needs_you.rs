@@ -3,7 +3,7 @@
 use std::ops::Add;
 
 use futures_util::future::join_all;
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -15,11 +15,11 @@ use crate::store::Count;
 
 const SHOWN_OF_EACH: usize = 5;
 
-fn row(colour: &str, kind: &str, title: Markup, detail: &str, since: &Value, action: Markup) -> Markup {
+fn row(colour: &str, kind: &str, title: Html, detail: &str, since: &Value, action: Html) -> Html {
     html! { li { span.pill.(colour) { (kind) } div.what { (title) p.quiet { (detail) " · " (time(since)) } } (action) } }
 }
 
-pub async fn section(visit: &Visit<'_>, status: &Value) -> Markup {
+pub async fn section(visit: &Visit<'_>, status: &Value) -> Html {
     let shown = |list: &'static str| each(&status[list]).take(SHOWN_OF_EACH);
     let title = |item: &Value| html! { @if item["task_id"].is_null() { "Approval request" } @else { a href=(task_link(&item["task_id"])) { (text(&item["title"])) } } };
     let mut rows = Vec::new();

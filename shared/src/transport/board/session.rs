@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use http::{Request, Response, header};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::{Exchange, Fields, frame, link, redirect};
 use crate::domain::{Code, Error, Result, limits::SESSION_SECONDS};
@@ -57,7 +57,7 @@ pub async fn log_out(exchange: &Exchange<'_>, secret: &str) -> Result<Response<B
     Ok(setting_cookie(exchange, "board", "", 0))
 }
 
-pub fn login_page(error: Option<&Error>) -> Markup {
+pub fn login_page(error: Option<&Error>) -> Html {
     let content = html! {
         main.alone {
             h1 { (frame::mark()) "Chorus" }

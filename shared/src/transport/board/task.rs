@@ -1,7 +1,7 @@
 //! One task: why it isn't running, its attempts, and its history.
 
 use futures_util::future::{try_join, try_join_all, try_join5};
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde_json::{Value, json};
 
 use super::{
@@ -85,11 +85,11 @@ pub async fn page(visit: &Visit<'_>, task: &Value) -> Result<Page> {
     Ok(Page { title: text(&task["title"]).to_owned(), content })
 }
 
-fn with_code(message: &str) -> Markup {
+fn with_code(message: &str) -> Html {
     html! { @for (position, part) in message.split('`').enumerate() { @if position % 2 == 1 { code { (part) } } @else { (part) } } }
 }
 
-fn facts(task: &Value) -> Markup {
+fn facts(task: &Value) -> Html {
     let named = [
         ("Agent", "claimed_by"),
         ("Assignee", "assignee"),
@@ -112,7 +112,7 @@ fn facts(task: &Value) -> Markup {
     }
 }
 
-fn attempt(visit: &Visit<'_>, run: &Value, deliveries: &Value, checkouts: &Value) -> Markup {
+fn attempt(visit: &Visit<'_>, run: &Value, deliveries: &Value, checkouts: &Value) -> Html {
     html! {
         li {
             p { strong { "Attempt " (run["attempt_number"]) } " " (pill(&run["state"])) span.quiet { " " (text(&run["claimed_by_identity"])) " · " (time(&run["started_at"])) } }
@@ -127,7 +127,7 @@ fn attempt(visit: &Visit<'_>, run: &Value, deliveries: &Value, checkouts: &Value
     }
 }
 
-fn delivery(visit: &Visit<'_>, delivery: &Value, is_live: bool) -> Markup {
+fn delivery(visit: &Visit<'_>, delivery: &Value, is_live: bool) -> Html {
     let is_own = each(&delivery["authors"]).any(|author| author == visit.caller.name.as_str());
     html! {
         div.panel {

@@ -1,6 +1,6 @@
 //! Small pieces that several pages show. Maud escapes every value, so users' text stays text.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde_json::Value;
 
 use super::link;
@@ -32,7 +32,7 @@ pub fn standing(task: &Value) -> &str {
     }
 }
 
-pub fn pill(state: &Value) -> Markup {
+pub fn pill(state: &Value) -> Html {
     let colour = match text(state) {
         "completed" | "approved" | "merged" | "passed" | "checks_passed" => "done",
         "claimed" | "running" | "awaiting_report" | "pending" | "checks_pending" => "running",
@@ -45,17 +45,17 @@ pub fn pill(state: &Value) -> Markup {
 }
 
 /// The script turns it into "3m ago", or into a countdown.
-pub fn time(at: &Value) -> Markup {
+pub fn time(at: &Value) -> Html {
     html! { time datetime=(text(at)) title=(text(at)) { (text(at).get(11..16).unwrap_or_default()) " UTC" } }
 }
 
 /// A link only if it is to the web.
-pub fn location(value: &Value) -> Markup {
+pub fn location(value: &Value) -> Html {
     let is_web = url::Url::parse(text(value)).is_ok_and(|url| ["http", "https"].contains(&url.scheme()))
         && text(value).contains("://");
     html! { @if is_web { a href=(text(value)) rel="noopener noreferrer" { (text(value)) } } @else { code { (text(value)) } } }
 }
 
-pub fn prose(value: &Value) -> Markup {
+pub fn prose(value: &Value) -> Html {
     html! { @if !text(value).is_empty() { p.prose { (text(value)) } } }
 }

@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use super::{Backend, McpServer, ToolError};
 use crate::{
     commands::{Entry, require_parsable, require_within},
-    domain::{Code, Error, Result, json_bytes, limits},
+    domain::{Error, Result, json_bytes, limits},
     engine::{Caller, Engine},
     transport::Exchange,
 };
@@ -56,6 +56,6 @@ pub(in crate::transport) async fn answer(exchange: &Exchange<'_>) -> Result<Resp
     let service =
         StreamableHttpService::new(move || Ok(server.clone()), Arc::new(NeverSessionManager::default()), config);
     let (head, body) = service.handle(exchange.request.clone().map(Full::new)).await.into_parts();
-    let body = body.collect().await.map_err(|error| Code::Internal.because(error.to_string()))?;
+    let Ok(body) = body.collect().await;
     Ok(Response::from_parts(head, body.to_bytes()))
 }
