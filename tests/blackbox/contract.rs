@@ -112,7 +112,7 @@ async fn a_gate_needs_someone_else(World { admin, ann, .. }: &World) {
 
 async fn a_cleared_gate_is_the_default_for_its_kind_of_task(World { admin, ann, ring, .. }: &World) {
     admin.ok("rings.update", json!({"name": ring, "done_when": "merged"})).await;
-    let task = ann.create(json!({"expects": "report", "done_when": "delivered"})).await;
+    let task = admin.create(json!({"expects": "report", "done_when": "delivered"})).await;
     assert_like!(ann.ok("tasks.update", json!({"task_id": task, "clear": ["done_when"]})).await, {"done_when": "approved"});
 }
 

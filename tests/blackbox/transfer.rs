@@ -22,10 +22,11 @@ async fn begin(world: &World, command: &str, input: Value) -> Value {
 
 async fn an_export_is_of_one_instant_and_lapses_if_abandoned(world: &World) {
     let World { admin, ann, .. } = world;
-    let (task, other_server) = (ann.create(json!({})).await, world.elsewhere(ann).await);
+    let task = ann.create(json!({})).await;
     let export = begin(world, "admin.export", json!({})).await;
     for _ in 0..3 {
         world.pass(30).await;
+        let other_server = world.elsewhere(ann).await;
         let comment = other_server.call("tasks.comment", json!({"task_id": task, "text": "too late"})).await;
         assert_eq!(comment.is_err_and(|refusal| refusal["code"] == "STORE_BUSY"), world.local().dynamo.is_some());
         let rows = step(world, "admin.export", &export, json!({"step": "rows"})).await["rows"].to_string();

@@ -115,6 +115,7 @@ async fn the_example_in_each_verbs_help_runs() {
         ("LOCK", "claim_lock"),
         ("DELIVERY", "delivery_id"),
         ("CHECKOUT", "checkout_id"),
+        ("COMMENT", "comment_id"),
         ("DEPENDENCY", "dependency_id"),
         ("SIGNAL", "signal_id"),
         ("WEBHOOK", "webhook_id"),

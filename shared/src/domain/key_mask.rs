@@ -19,6 +19,9 @@ pub struct KeyMask {
 impl KeyMask {
     /// Returns the next piece, with each key's secret replaced.
     pub fn apply(&mut self, piece: &str) -> String {
+        if piece.is_empty() {
+            return String::new();
+        }
         let joined = [&self.carried, piece].concat();
         let mut shown = String::with_capacity(joined.len());
         let mut rest = joined.as_str();

@@ -40,9 +40,10 @@ impl Change {
         let is_in_live_run =
             checkout.state.is_live() && self.task.run.as_ref().is_some_and(|run| run.attempt == checkout.attempt);
         let is_taken_up = fields.state == Some(CheckoutState::InUse) && checkout.state == CheckoutState::Ready;
-        let is_misdescribed = checkout.state.is_live() && fields.describes_the_place();
+        // The next attempt, or whoever clears up, goes where the record says.
+        let is_moved = fields.describes_the_place() && fields.state != Some(CheckoutState::Released);
         let acting = named.or(checkout.first_attempt).unwrap_or(checkout.attempt);
-        (is_in_live_run || is_taken_up || is_misdescribed).then_some(acting)
+        (is_in_live_run || is_taken_up || is_moved).then_some(acting)
     }
 
     /// A live checkout, or one that this change has moved.
