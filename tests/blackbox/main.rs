@@ -1,7 +1,6 @@
 //! One suite of scenarios, each acting as a caller over HTTP, run on every store and transport.
 //!
 //! With `CHORUS_TEST_URL` and `CHORUS_TEST_KEY` set, it runs against that deployment instead.
-#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 #[macro_use]
 mod harness;

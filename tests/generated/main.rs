@@ -1,6 +1,5 @@
 //! Files that derive from the catalog. Each test fails when its file has drifted;
 //! `UPDATE=1 cargo test --test generated` rewrites them.
-#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod reference;
 mod template;

@@ -1,5 +1,4 @@
 //! The `chorus` program as a user runs it: real processes, real files and the real clock.
-#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod client;
 mod demo;

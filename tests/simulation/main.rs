@@ -1,7 +1,6 @@
 //! Servers, workers and background work on one faulty store, in virtual time, checked against a model.
 //!
 //! A seed decides everything. `SEED=7` replays one and prints its history; `SEEDS=10000` runs that many.
-#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod actors;
 mod background;

@@ -57,7 +57,7 @@ impl Report {
     }
 
     pub fn uses_model(&mut self, model: &str) {
-        self.usage.model = Some(Label(cut_to(model, limits::LABEL_CHARS))).filter(|_| !model.trim().is_empty());
+        self.usage.model = (!model.trim().is_empty()).then(|| Label(cut_to(model, limits::LABEL_CHARS)));
     }
 
     pub fn said(&mut self, text: &str) {
