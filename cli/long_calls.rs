@@ -22,6 +22,11 @@ use crate::client::Client;
 const FIRST_POLL: Duration = Duration::from_millis(50);
 const LONGEST_POLL: Duration = Duration::from_millis(500);
 
+/// The server also takes a number that comes as text, as it does from a command line.
+fn whole_number(value: &Value) -> Option<u64> {
+    value.as_u64().or_else(|| value.as_str()?.trim().parse().ok())
+}
+
 impl Client {
     pub async fn call_to_the_end(&self, command: &str, input: Value) -> Result<Value> {
         let is_list =
@@ -37,7 +42,7 @@ impl Client {
     /// A function on Lambda never hears that its caller has gone, and would go on to claim a task for no one. So a
     /// wait that can be interrupted is done here, between requests that don't wait.
     async fn poll_for_a_task(&self, mut input: Value) -> Result<Value> {
-        let wait = input["wait_seconds"].as_u64().filter(|seconds| *seconds <= limits::WAIT_SECONDS.into());
+        let wait = whole_number(&input["wait_seconds"]).filter(|seconds| *seconds <= limits::WAIT_SECONDS.into());
         let Some(seconds) = wait else { return self.claim_unless_dropped(input).await };
         input["wait_seconds"] = 0.into();
         let (until, mut pause) = (Instant::now() + Duration::from_secs(seconds), FIRST_POLL);
@@ -70,7 +75,7 @@ impl Client {
 
     /// A filter that few rows match makes the server stop early, with a page that is short or empty.
     async fn fill_a_page(&self, command: &str, mut input: Value) -> Result<Value> {
-        let limit = input["limit"].as_u64().map_or(limits::DEFAULT_PAGE_ROWS, |limit| limit as usize);
+        let limit = whole_number(&input["limit"]).map_or(limits::DEFAULT_PAGE_ROWS, |limit| limit as usize);
         let mut earlier = Vec::new();
         loop {
             let mut page = self.call_by_name(command, input.clone()).await?;

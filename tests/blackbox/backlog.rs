@@ -6,6 +6,7 @@ cases! {
     Local: [
         status_finds_what_is_stuck_behind_a_backlog,
         status_counts_past_the_length_of_its_lists,
+        delayed_tasks_are_counted_exactly,
         a_search_looks_past_its_first_thousand_rows,
         a_drawing_that_is_cut_short_has_both_ends_of_each_edge,
     ],
@@ -40,6 +41,11 @@ async fn status_finds_what_is_stuck_behind_a_backlog(world: &World) {
         let item = entries(&status["root_blockers"]).iter().find(|item| item["task_id"] == root);
         assert_mentions(&json!(item), "holds up at least 1");
     }
+}
+
+async fn delayed_tasks_are_counted_exactly(World { ann, .. }: &World) {
+    ann.create_many(300, json!({"capabilities": ["cobol"], "not_before": "2099-01-01T00:00:00Z"})).await;
+    assert_like!(ann.status().await["counts"], {"waiting": exactly(300), "unstaffed": exactly(0)});
 }
 
 async fn status_counts_past_the_length_of_its_lists(world: &World) {

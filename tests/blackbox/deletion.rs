@@ -10,7 +10,7 @@ use crate::{
 };
 
 cases! {
-    Anywhere: [a_deleted_task_leaves_no_broken_edge, a_deleted_request_holds_the_tasks_that_wait_on_it],
+    Anywhere: [a_plan_names_its_key_whose_task_is_deleted, a_deleted_task_leaves_no_broken_edge, a_deleted_request_holds_the_tasks_that_wait_on_it],
     Local: [
         a_deleted_task_leaves_none_of_its_text,
         a_deletion_that_is_cut_off_anywhere_is_finished,
@@ -45,8 +45,14 @@ async fn spill(world: &World) -> Value {
         .await;
     ann.deliver(&first, json!({"kind": "report", "summary": SECRET, "transition_id": "delivery"})).await;
     ann.ok("workflow.create_handoff", json!({"task_id": task, "summary": SECRET, "from_role": "agent"})).await;
+    ann.worker_for(&first).await.ok("signals.emit.alert", json!({"content": SECRET, "from_role": "agent"})).await;
     let gate = ann.ok("tasks.ask", first.by_lock(json!({"question": SECRET}))).await["signal"]["id"].take();
     bob.ok("approvals.decide", json!({"signal_id": gate, "decision": "approved", "reason": SECRET})).await;
+    let mut parent = gate;
+    for _depth in 0..2 {
+        let reply = json!({"content": SECRET, "from_role": "agent", "parent_id": parent});
+        parent = bob.ok("signals.emit.sense", reply).await["id"].take();
+    }
     ann.ok("runs.amend", first.by_run(json!({"usage": {"output_tokens": 5}, "transition_id": "amended"}))).await;
     let second = ann.claim(&task).await;
     ann.ok("runs.terminate", second.by_run(json!({"state": "gave_up", "termination_reason": SECRET}))).await;
@@ -137,8 +143,20 @@ async fn a_deleted_comment_or_signal_leaves_none_of_its_text(world: &World) {
             admin.refused("SIGNAL_NOT_FOUND", "signals.get", json!({"signal_id": id})).await;
         }
     }
+    let cancelled = ann.start(json!({})).await.task;
+    bob.ok("tasks.cancel", json!({"task_id": cancelled, "reason": long_secret()})).await;
+    let reason = bob.on("tasks.comments.list", &cancelled).await["comments"][0]["id"].take();
+    admin.ok("tasks.comments.delete", json!({"comment_id": reason})).await;
+
     assert_nothing_left(world).await;
     assert_like!(bob.ok("signals.poll", json!({"after": "0.0.0.0"})).await, {"signals": []});
+}
+
+async fn a_plan_names_its_key_whose_task_is_deleted(World { admin, ann, .. }: &World) {
+    let first = json!({"key": "a", "title": "t"});
+    admin.on("tasks.delete", &ann.plan("p", [first.clone()]).await.unwrap()["ids"]["a"]).await;
+    let refusal = ann.plan("p", [first, json!({"key": "b", "title": "t", "blocked_by": "a"})]).await.unwrap_err();
+    assert_mentions(&refusal["message"], "the task that `a` made has been deleted");
 }
 
 async fn a_deleted_request_holds_the_tasks_that_wait_on_it(World { admin, ann, bob, .. }: &World) {

@@ -12,6 +12,9 @@ cases! {
         a_closed_pull_request_holds_its_task,
         an_ignored_review_shows_with_the_way_to_trust_its_author,
         a_cancelled_run_is_no_failure,
+        a_workflow_that_is_started_again_replaces_its_failure,
+        a_merge_of_other_work_passes_no_gate,
+        a_push_after_the_approval_disputes_a_done_task,
         one_workflows_pass_does_not_hide_anothers_failure,
         a_skipped_matrix_job_is_owed_under_neither_name,
         a_malformed_payload_is_refused_by_name,
@@ -261,6 +264,52 @@ async fn one_workflows_pass_does_not_hide_anothers_failure(world: &World) {
     repo.send([pull("opened", 1, 0), job(1, "test", "failure", 1), job(2, "test", "success", 1)]).await;
     let delivery = repo.submit(&world.ann.start(json!({})).await, &[1]).await;
     assert_like!(repo.delivery(&delivery).await, {"state": "checks_failed"});
+}
+
+async fn a_workflow_that_is_started_again_replaces_its_failure(world: &World) {
+    let timed = |(event, mut payload): Event, started: u32| {
+        payload["check_run"]["check_suite"]["created_at"] = at(started).into();
+        payload["check_run"]["completed_at"] = at(started + 10).into();
+        (event, payload)
+    };
+    for (second_start, state) in [(1, "checks_failed"), (20, "checks_passed")] {
+        let repo = Repo::new(world).await;
+        let jobs = [timed(job(2, "lint", "success", 1), second_start), timed(job(1, "lint", "failure", 1), 0)];
+        repo.send([pull("opened", 1, 0)].into_iter().chain(jobs)).await;
+        let delivery = repo.submit(&world.ann.start(json!({})).await, &[1]).await;
+        assert_like!(repo.delivery(&delivery).await, {"state": state});
+    }
+}
+
+async fn a_merge_of_other_work_passes_no_gate(world: &World) {
+    let (World { ann, bob, .. }, repo) = (world, Repo::new(world).await);
+    repo.send([pull("merged", 1, 0)]).await;
+    let claim = ann.start(json!({"done_when": "merged"})).await;
+    let unmerged = json!({"kind": "pr", "pr": {"repo": repo.name, "number": 7}, "commits": [sha(2)]});
+    assert_like!(repo.delivery(&ann.deliver(&claim, unmerged).await).await, {"state": "dismissed"});
+
+    let (repo, long_ago) = (Repo::new(world).await, json!("2001-01-01T00:00:00Z"));
+    let (mut merge, mut approval) = (pull("merged", 1, 0), review(1, "approved", 1, "MEMBER"));
+    merge.1["pull_request"]["merged_at"] = long_ago.clone();
+    approval.1["review"]["submitted_at"] = long_ago;
+    repo.send([approval, merge]).await;
+    let claim = ann.start(json!({"done_when": "approved"})).await;
+    let delivery = repo.submit(&claim, &[1]).await;
+    assert_eq!(ann.state(&claim.task).await, "ready");
+    assert_mentions(&bob.status().await["submitted"][0]["command"], "--state merged");
+    bob.ok("deliveries.update", json!({"delivery_id": delivery, "state": "merged"})).await;
+    assert_eq!(ann.state(&claim.task).await, "done");
+}
+
+async fn a_push_after_the_approval_disputes_a_done_task(world: &World) {
+    let (ann, repo) = (&world.ann, Repo::new(world).await);
+    let claim = ann.start(json!({"done_when": "approved"})).await;
+    repo.submit(&claim, &[1]).await;
+    repo.send([pull("opened", 1, 0), review(1, "approved", 1, "MEMBER"), pull("synchronize", 2, 5)]).await;
+    let objection = "it got a commit that no one has approved";
+    assert_like!(ann.task(&claim.task).await, {"state": "done", "dispute": {"objection": objection}});
+    repo.send([review(6, "approved", 2, "MEMBER")]).await;
+    assert_like!(ann.task(&claim.task).await, {"dispute": null});
 }
 
 async fn a_skipped_matrix_job_is_owed_under_neither_name(world: &World) {

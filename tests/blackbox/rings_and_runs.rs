@@ -3,7 +3,7 @@
 use crate::harness::*;
 
 cases! {
-    Anywhere: [a_question_or_an_alert_stays_in_its_ring, a_run_keys_signals_stay_in_its_ring],
+    Anywhere: [a_question_or_an_alert_stays_in_its_ring, a_run_keys_signals_stay_in_its_ring, a_handoff_or_a_reply_with_no_address_reaches_no_one_new],
     Local: [a_run_can_add_only_so_much_and_is_named_on_it],
 }
 
@@ -62,6 +62,20 @@ async fn a_run_keys_signals_stay_in_its_ring(world: &World) {
         assert_unseen(&eve, &signal["id"]).await;
     }
     worker.refused("VALIDATION_ERROR", "signals.emit.alert", with(alert, json!({"to_identity": eve.name}))).await;
+}
+
+async fn a_handoff_or_a_reply_with_no_address_reaches_no_one_new(world: &World) {
+    let (World { ann, bob, ring, .. }, outsider) = (world, world.member("cy", json!({"rings": []})).await);
+    let handoff = json!({"summary": "The merger is on", "from_role": "agent", "task_id": ann.create(json!({})).await});
+    assert_unseen(&outsider, &ann.ok("workflow.create_handoff", handoff).await["id"]).await;
+
+    let sense = |more| with(json!({"content": "The merger is on", "from_role": "agent"}), more);
+    for address in [json!({"to_ring": ring}), json!({"to_identity": bob.name})] {
+        let parent = ann.ok("signals.emit.sense", sense(address)).await["id"].take();
+        let reply = bob.ok("signals.emit.sense", sense(json!({"parent_id": parent}))).await["id"].take();
+        assert_unseen(&outsider, &reply).await;
+        ann.ok("signals.get", json!({"signal_id": reply})).await;
+    }
 }
 
 async fn a_run_can_add_only_so_much_and_is_named_on_it(World { ann, .. }: &World) {

@@ -7,6 +7,7 @@ cases! {
         the_fullest_task_can_be_unblocked_claimed_and_cancelled,
         a_task_that_format_1_let_fill_its_row_goes_on,
         a_damaged_row_stops_no_other_task,
+        an_approval_request_has_room_for_its_decision,
         finished_dependents_make_room_and_are_linked_again_when_reopened,
         a_heartbeats_receipt_does_not_grow_with_dependents,
     ],
@@ -90,7 +91,7 @@ async fn finished_dependents_make_room_and_are_linked_again_when_reopened(world:
     let World { admin, ann, .. } = world;
     let blocker = ann.create(json!({})).await;
     let dependents = ann.create_many(1000, json!({"blocked_by": [blocker]})).await;
-    for task in &dependents[..4] {
+    for task in &dependents[..5] {
         ann.on("tasks.archive", task).await;
     }
     ann.create(json!({"blocked_by": [blocker]})).await;
@@ -99,9 +100,21 @@ async fn finished_dependents_make_room_and_are_linked_again_when_reopened(world:
     ann.refused("TASK_DEPENDENCY_CYCLE", "tasks.dependencies.add", edge(&blocker, &dependents[0])).await;
 
     assert_like!(ann.on("tasks.reopen", &dependents[0]).await, {"state": "blocked", "hold": null});
+    // The list is full again, and its last finished task has to make room.
+    ann.on("tasks.archive", &dependents[5]).await;
+    ann.create(json!({"blocked_by": [blocker]})).await;
+    assert_like!(ann.on("tasks.reopen", &dependents[2]).await, {"blocked_by": [blocker], "hold": null});
+    ann.refused("TASK_DEPENDENCY_LIMIT_EXCEEDED", "tasks.reopen", json!({"task_id": dependents[3]})).await;
     assert!(entries(&ann.finish(&blocker).await["unblocked"]).contains(&dependents[0]));
     admin.on("tasks.delete", &blocker).await;
     assert_like!(ann.task(&dependents[1]).await, {"blocked_by": []});
+}
+
+async fn an_approval_request_has_room_for_its_decision(World { ann, bob, .. }: &World) {
+    let request = |length| json!({"content": "\u{1}".repeat(length), "from_role": "agent", "to_identity": bob.name});
+    ann.refused("LIMIT_EXCEEDED", "signals.emit.approval_request", request(60_000)).await;
+    let id = ann.ok("signals.emit.approval_request", request(33_000)).await["id"].take();
+    bob.ok("approvals.decide", json!({"signal_id": id, "decision": "rejected", "reason": "x".repeat(65_536)})).await;
 }
 
 async fn a_heartbeats_receipt_does_not_grow_with_dependents(world: &World) {

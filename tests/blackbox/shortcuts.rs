@@ -10,6 +10,10 @@ cases! {
         an_author_cannot_free_dependents_by_ending_its_task_another_way,
         an_agent_cannot_go_below_its_rings_gate,
         a_gate_comes_back_for_the_agent_that_weakened_it,
+        a_second_summary_is_a_new_revision,
+        an_approval_does_not_cover_details_that_changed_at_the_same_head,
+        an_author_cannot_free_tasks_further_down_the_chain,
+        an_earlier_attempts_author_cannot_approve_its_own_commit,
         a_question_needs_an_answer,
         a_check_that_fails_after_the_task_is_done_is_told,
         a_zombie_cannot_touch_a_checkout_that_its_successor_reuses,
@@ -37,7 +41,8 @@ async fn a_report_that_changed_after_it_was_read_is_not_approved(World { ann, bo
         assert_like!(refusal, {"status": 409, "details": {"revision": 2}});
         bob.refused("DELIVERY_CHANGED", "deliveries.update", of(with(json!({"state": "approved"}), seen))).await;
     }
-    assert_like!(bob.status().await, {"submitted": [{"revision": 2}]});
+    let reading = format!("chorus deliveries get {}", id.as_str().unwrap());
+    assert_like!(bob.status().await, {"submitted": [{"revision": 2, "changed_under_review": true, "command": reading}]});
     bob.ok("deliveries.review", of(json!({"decision": "approved", "revision": 2}))).await;
     assert_eq!(ann.state(&claim.task).await, "done");
 }
@@ -109,6 +114,68 @@ async fn a_gate_comes_back_for_the_agent_that_weakened_it(World { admin, ann, bo
         ann.ok("tasks.update", json!({"task_id": task, "done_when": "delivered"})).await;
         assert_like!(claimant.claim(&task).await.reply, {"task": {"done_when": gate}});
     }
+
+    let own = ann.create(json!({})).await;
+    admin.ok("tasks.update", json!({"task_id": own, "done_when": "merged", "expects": "pr"})).await;
+    ann.ok("tasks.update", json!({"task_id": own, "done_when": "approved", "expects": "report"})).await;
+    assert_like!(ann.claim(&own).await.reply, {"task": {"done_when": "merged", "expects": "pr"}});
+}
+
+async fn a_second_summary_is_a_new_revision(World { ann, bob, .. }: &World) {
+    let claim = ann.start(json!({"done_when": "approved"})).await;
+    let mut id = Value::Null;
+    for summary in ["delete nothing", "delete nothing", "delete the database"] {
+        id = ann.ok("runs.submit", claim.by_run(json!({"summary": summary}))).await["run"]["primary_delivery"].take();
+    }
+    bob.refused("DELIVERY_CHANGED", "deliveries.review", json!({"delivery_id": id, "decision": "approved"})).await;
+    let delivery = bob.ok("deliveries.get", json!({"delivery_id": id})).await;
+    assert_like!(delivery, {"revision": 2, "summary": "delete the database"});
+
+    let claim = ann.start(json!({"done_when": "approved"})).await;
+    let dependent = bob.create(json!({"blocked_by": [claim.task]})).await;
+    let id = ann.deliver(&claim, json!({"kind": "report", "summary": "reviewed"})).await;
+    bob.ok("deliveries.review", json!({"delivery_id": id, "decision": "approved"})).await;
+    ann.ok("runs.submit", claim.by_run(json!({"summary": "never reviewed"}))).await;
+    assert_like!(bob.on("tasks.context", &dependent).await, {"blockers": [{"summary": "reviewed"}]});
+}
+
+async fn an_approval_does_not_cover_details_that_changed_at_the_same_head(World { ann, bob, .. }: &World) {
+    let claim = ann.start(json!({"done_when": "approved"})).await;
+    let id = ann.deliver(&claim, json!({"kind": "patch", "commits": ["c1"], "branch": "good"})).await;
+    let of = |more| with(json!({"delivery_id": id}), more);
+    bob.ok("deliveries.review", of(json!({"decision": "approved", "commit": "c1"}))).await;
+    let moved = ann.ok("deliveries.update", of(json!({"branch": "bad"}))).await;
+    assert_like!(moved, {"state": "committed", "reviews": [{"is_current": false}]});
+    assert_like!(ann.ok("runs.submit", claim.by_run(json!({}))).await, {"task": {"state": "ready"}});
+
+    ann.ok("deliveries.update", of(json!({"artifact_refs": ["worse"]}))).await;
+    bob.refused("DELIVERY_CHANGED", "deliveries.review", of(json!({"decision": "approved", "commit": "c1"}))).await;
+    bob.ok("deliveries.review", of(json!({"decision": "approved", "revision": 3}))).await;
+    assert_eq!(ann.state(&claim.task).await, "done");
+}
+
+async fn an_author_cannot_free_tasks_further_down_the_chain(World { admin, ann, bob, .. }: &World) {
+    let build = ann.start(json!({"done_when": "approved"})).await;
+    let test = bob.create(json!({"blocked_by": [build.task]})).await;
+    let deploy = bob.create(json!({"blocked_by": [test]})).await;
+    for command in ["tasks.cancel", "tasks.archive"] {
+        ann.refused("FORBIDDEN", command, json!({"task_id": test})).await;
+    }
+    let edge = ann.on("tasks.graph.get", &deploy).await["dependencies"][0]["id"].take();
+    ann.refused("FORBIDDEN", "tasks.dependencies.remove", json!({"task_id": deploy, "dependency_id": edge})).await;
+    assert_like!(bob.on("tasks.cancel", &test).await, {"unblocked": [deploy]});
+
+    let admins_own = admin.start(json!({"done_when": "approved"})).await;
+    let dependent = bob.create(json!({"blocked_by": [admins_own.task]})).await;
+    assert_like!(admin.on("tasks.cancel", &admins_own.task).await, {"unblocked": [dependent]});
+}
+
+async fn an_earlier_attempts_author_cannot_approve_its_own_commit(World { ann, bob, .. }: &World) {
+    let first = ann.start(json!({"done_when": "approved"})).await;
+    ann.deliver(&first, json!({"kind": "patch", "commits": ["c1"]})).await;
+    ann.ok("tasks.release", first.by_lock(json!({}))).await;
+    let id = bob.deliver(&bob.claim(&first.task).await, json!({"kind": "patch", "commits": ["c1", "c2"]})).await;
+    ann.refused("FORBIDDEN", "deliveries.review", json!({"delivery_id": id, "decision": "approved"})).await;
 }
 
 async fn a_question_needs_an_answer(World { ann, bob, .. }: &World) {
@@ -135,6 +202,7 @@ async fn a_check_that_fails_after_the_task_is_done_is_told(World { ann, bob, .. 
     assert_like!(ann.task(&claim.task).await, {"state": "done", "dispute": {"objection": "check `nightly` failed"}});
     assert_like!(ann.ok("inbox.list", json!({})).await, {"signals": [{"signal_type": "alert", "task_id": claim.task}]});
 
+    ann.refused("FORBIDDEN", "tasks.archive", json!({"task_id": claim.task})).await;
     bob.ok("deliveries.update", record("passed")).await;
     assert_like!(bob.status().await, {"disputed": []});
     assert_like!(ann.ok("inbox.list", json!({})).await, {"signals": []});

@@ -107,3 +107,13 @@ fn help_has_examples_and_completions_know_the_verbs() {
         assert_has(&home.ok(&format!("completions {shell}")), "lease-seconds");
     }
 }
+
+#[test]
+fn a_list_has_no_more_rows_than_its_limit() {
+    let home = Home::new();
+    let _server = home.serve("");
+    for title in ["one", "two", "three"] {
+        home.ok(&format!("tasks create {title}"));
+    }
+    assert_eq!(home.json("tasks list --limit 2")["tasks"].as_array().unwrap().len(), 2);
+}

@@ -91,23 +91,33 @@ pub fn submission_advice(task: &Task, run: &Run, reader: &Name) -> (String, Stri
     };
     let delivery = id.parts().and_then(|(_, number)| run.delivery(number));
     let seen = delivery.map(options_that_name).unwrap_or_default();
-    let (need, command) = match code {
+    let is_merged = delivery.is_some_and(|delivery| delivery.state == DeliveryState::Merged);
+    let (need, mut command) = match code {
+        GapCode::Review | GapCode::Merge if is_merged => {
+            ("a confirmation of its merge", format!("update {id} --state merged{seen}"))
+        }
         GapCode::Review => ("a review", format!("review {id} --decision approved{seen}")),
         GapCode::Merge => ("a merge", format!("update {id} --state merged{seen}")),
         _ => ("checks", format!("get {id}")),
     };
+    let mut warning = "";
+    // A command that is ready to paste would approve the new content for someone who has read the old.
+    if code != GapCode::Checks && delivery.is_some_and(|delivery| delivery.has_changed_under_review) {
+        warning = ". It has changed since it was handed in: read it, and give its `revision` with your decision";
+        command = format!("get {id}");
+    }
     let is_author = delivery.is_some_and(|delivery| delivery.authors.contains(reader));
     let by = if is_author && code != GapCode::Checks { " by someone other than you" } else { "" };
     let ignored = delivery.and_then(|delivery| delivery.ignored_reviews.first());
     let aside = ignored.map(|review| format!(". {}", review.explanation())).unwrap_or_default();
-    (format!("{} waits for {need}{by}{aside}", run.claimant), format!("chorus deliveries {command}"))
+    (format!("{} waits for {need}{by}{warning}{aside}", run.claimant), format!("chorus deliveries {command}"))
 }
 
 /// The options that tie a command to the delivery's present content.
 fn options_that_name(delivery: &Delivery) -> String {
     // People paste these, so a worker's text goes in only when a shell would take it as one plain word.
     let is_plain = |Label(head): &&Label| head.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    match delivery.head().filter(is_plain).filter(|_| delivery.kind != DeliveryKind::Report) {
+    match delivery.head().filter(is_plain).filter(|_| delivery.is_named_by_its_head()) {
         Some(Label(head)) => format!(" --commit {head}"),
         None => format!(" --revision {}", delivery.revision()),
     }

@@ -33,7 +33,9 @@ impl Entry {
         for (name, what) in missing {
             let choices = &identity[format!("{what}s")];
             let [only] = choices.as_array().map_or(&[][..], Vec::as_slice) else {
-                return Err(Error::invalid(name, format!("is required, since your {what}s are {choices}")).into());
+                // The CLI and MCP call the ring of `rings.status` and its like `ring`.
+                let field = if what == "ring" { what } else { name };
+                return Err(Error::invalid(field, format!("is required, since your {what}s are {choices}")).into());
             };
             input.insert(name.clone(), only.clone());
         }

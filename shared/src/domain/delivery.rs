@@ -87,6 +87,9 @@ pub struct Review {
     /// The [`Delivery::fingerprint`] of what the reviewer saw.
     #[serde(rename = "revision")]
     pub fingerprint: String,
+    /// It is an approval, and the delivery's details have changed since.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_outdated: bool,
     pub at: Time,
 }
 
@@ -123,6 +126,8 @@ pub struct Delivery {
     pub changes: u32,
     /// One of those changes came after its run was first handed in, so others may have seen an earlier content.
     pub has_changed_under_review: bool,
+    /// Such a change was to more than its commits, so a commit no longer says which content someone saw.
+    pub have_details_changed_under_review: bool,
     pub summary: Option<Text>,
     pub pr: Option<PullRequest>,
     pub branch: Option<Label>,
@@ -169,6 +174,11 @@ impl Delivery {
         self.commits.iter().find(|commit| commit.0 == given).or(longer.next().filter(|_| longer.next().is_none()))
     }
 
+    pub fn has_any_of(&self, commits: &[Label]) -> bool {
+        let is_same = |Label(one): &Label, Label(other): &Label| is_short_for(one, other) || is_short_for(other, one);
+        self.commits.iter().any(|own| commits.iter().any(|commit| is_same(own, commit)))
+    }
+
     pub fn branch(&self) -> Option<&Label> {
         self.pr.as_ref().and_then(|pr| pr.branch.as_ref()).or(self.branch.as_ref())
     }
@@ -181,9 +191,15 @@ impl Delivery {
         self.changes + 1
     }
 
-    pub fn has_same_content(&self, other: &Delivery) -> bool {
-        (&self.summary, &self.pr, &self.branch, &self.commits, &self.artifact_refs)
-            == (&other.summary, &other.pr, &other.branch, &other.commits, &other.artifact_refs)
+    /// Its details are all of its content but the commits.
+    pub fn has_same_details(&self, other: &Delivery) -> bool {
+        (&self.summary, &self.pr, &self.branch, &self.artifact_refs)
+            == (&other.summary, &other.pr, &other.branch, &other.artifact_refs)
+    }
+
+    /// Whether its head commit is enough to say which content a reviewer saw. A report's words are in no commit.
+    pub fn is_named_by_its_head(&self) -> bool {
+        self.kind != DeliveryKind::Report && !self.have_details_changed_under_review
     }
 
     /// What an approval is for: the head commit, or else a digest of the content. A report's words are in no commit.
@@ -221,6 +237,7 @@ impl Delivery {
             if review.fingerprint != present
                 || self.authors.contains(&review.reviewer)
                 || !heard.insert(&review.reviewer)
+                || review.is_outdated
             {
                 continue;
             }

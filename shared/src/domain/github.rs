@@ -133,6 +133,8 @@ pub struct CheckResult {
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_void: bool,
     pub at: Time,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suite_created_at: Option<Time>,
 }
 
 /// A check's name is not unique: each workflow, and each run of one, is a suite with jobs of its own.
@@ -176,18 +178,25 @@ impl CommitChecks {
 
     /// Each name's status, which is the worst among the jobs of that name.
     pub fn statuses(&self) -> impl Iterator<Item = (&str, CheckStatus)> {
-        let mut worst = BTreeMap::<&str, &CheckResult>::new();
+        let mut by_name = BTreeMap::<&str, Vec<&CheckResult>>::new();
         for (key, result) in &self.checks {
             let name = key.split(SUITE_SEPARATOR).next().unwrap_or(key);
-            if worst.get(name).is_none_or(|known| known.weight() < result.weight()) {
-                worst.insert(name, result);
-            }
+            by_name.entry(name).or_default().push(result);
         }
-        worst.into_iter().map(|(name, result)| (name, result.status))
+        by_name.into_iter().filter_map(|(name, results)| {
+            let standing = results.iter().filter(|result| !results.iter().any(|other| other.replaces(result)));
+            Some((name, standing.max_by_key(|result| result.weight())?.status))
+        })
     }
 }
 
 impl CheckResult {
+    /// The workflows of one push start together. So a suite that was made after a job had ended is a new run of that job.
+    fn replaces(&self, earlier: &CheckResult) -> bool {
+        let had_ended = earlier.status != CheckStatus::Pending && earlier.at != Time::default();
+        had_ended && !self.is_void && self.id > earlier.id && self.suite_created_at > Some(earlier.at)
+    }
+
     fn weight(&self) -> u8 {
         match self.status {
             _ if self.is_void => 0,

@@ -128,6 +128,9 @@ pub const JOB_STEP_TASKS: usize = 30;
 
 // Signals.
 pub const SIGNALS_PER_BATCH: usize = 25;
+/// As JSON, when it is sent. The rest of its row is for what happens to it later.
+pub const SIGNAL_BYTES: usize = ROW_BYTES - 2 * ROW_KEY_BYTES;
+pub const APPROVAL_REQUEST_BYTES: usize = 200 * KIB;
 pub const SIGNAL_TAGS: usize = 32;
 pub const SIGNAL_RESOURCES: usize = 32;
 pub const HANDOFF_STEPS: usize = 30;
@@ -198,6 +201,8 @@ const _: () = {
     assert!((DEPENDENTS_ON_REOPEN + 2) * ACTIONS_PER_TASK < COMMIT_ACTIONS);
     assert!((JOB_STEP_TASKS + 2) * ACTIONS_PER_TASK < COMMIT_ACTIONS);
     assert!((BLOCKERS_PER_RELEASE + 2) * ACTIONS_PER_TASK + LIVE_CHECKOUTS_PER_TASK < COMMIT_ACTIONS);
+    // However many tasks wait on an approval request, it can be decided, with a reason of plain text.
+    assert!(APPROVAL_REQUEST_BYTES + DEPENDENTS * LISTED_ID_BYTES + PROSE_BYTES + 2 * ROW_KEY_BYTES <= ROW_BYTES);
     // An append also writes its chunk, the log's head and a receipt.
     assert!(LOG_CHUNKS_PUSHED_OUT + 3 <= COMMIT_ACTIONS);
     assert!(ESCAPED * PROSE_BYTES + 4 * KIB < ROW_BYTES);

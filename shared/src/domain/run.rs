@@ -107,6 +107,11 @@ impl Run {
         own.chain(self.deliveries.iter().flat_map(|delivery| &delivery.summary)).chain(reviews)
     }
 
+    /// Whether others may have begun to review its work.
+    pub fn has_been_submitted(&self) -> bool {
+        self.was_taken_back || self.submitted_at.is_some()
+    }
+
     pub fn delivery(&self, number: u32) -> Option<&Delivery> {
         self.deliveries.iter().find(|delivery| delivery.number == number)
     }

@@ -174,6 +174,8 @@ pub struct Signal {
     pub urgency: Urgency,
     pub from_identity: Name,
     pub from_role: Name,
+    /// It is a reply in a thread that is about this task.
+    pub thread_task: Option<TaskId>,
     /// The run whose key sent it.
     pub from_run: Option<RunId>,
     pub to: Address,
@@ -228,6 +230,7 @@ impl Signal {
             urgency: Urgency::default(),
             from_identity,
             from_role,
+            thread_task: None,
             from_run: None,
             to,
             confined_to: None,
@@ -267,6 +270,12 @@ impl Signal {
     pub fn is_visible_to(&self, identity: &Identity) -> bool {
         let is_party = identity.is_admin || identity.name == self.from_identity || self.to.reaches(identity);
         is_party && !self.is_withheld_from(identity)
+    }
+
+    /// The tasks whose deletion takes this signal with it.
+    pub fn owning_tasks(&self) -> BTreeSet<TaskId> {
+        let senders_task = self.from_run.as_ref().and_then(RunId::parts).map(|(task, _)| task);
+        self.task.iter().chain(&self.thread_task).cloned().chain(senders_task).collect()
     }
 
     /// Whether it came from `tasks.ask`, and so wants an answer in words.

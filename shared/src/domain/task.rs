@@ -82,6 +82,7 @@ pub struct Dispute {
 pub struct Waiver {
     pub by: Name,
     pub gate: DoneWhen,
+    pub expects: Option<DeliveryKind>,
 }
 
 /// Ordered from the weakest gate to the strongest.

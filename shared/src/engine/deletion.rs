@@ -3,13 +3,15 @@
 //! Most of a task lies in its own partition. Any row elsewhere that copies its text is named there, by an event or a
 //! trace, in the commit that makes the copy. So a deletion reads only what belongs to the task.
 
+use std::collections::BTreeSet;
+
 use async_trait::async_trait;
 use tokio::time::Instant;
 
 use super::{Attempt, Engine, OpenSignal, Step, Tx};
 use crate::{
     domain::{
-        Comment, EndedRun, EventBatch, JobId, LongTexts, Result, RunId, Signal, SignalId, Task, TaskId, Text,
+        Comment, EndedRun, EventBatch, JobId, LongTexts, Result, Run, RunId, Signal, SignalId, Task, TaskId, Text,
         rules::Change, to_json,
     },
     store::{
@@ -20,11 +22,19 @@ use crate::{
 };
 
 const LOG_ROWS_PER_STEP: usize = 90;
+/// Enough that a batch of signals fits one commit with its traces, and few enough that a deletion can clear a few traces in one.
+const COPIES_PER_TRACE: usize = 5;
 const RECEIPTS_PER_COMMIT: usize = 8;
 
 impl Tx<'_> {
     pub fn trace(&mut self, task: &TaskId, copy: Key) {
-        self.overwrite(&Trace { task: task.clone(), copy });
+        self.trace_all(task, &[copy]);
+    }
+
+    pub(super) fn trace_all(&mut self, task: &TaskId, copies: &[Key]) {
+        for copies in copies.chunks(COPIES_PER_TRACE) {
+            self.overwrite(&Trace { task: task.clone(), copies: copies.to_vec() });
+        }
     }
 
     /// For a command whose receipt holds the task, and that records no event to name that receipt.
@@ -76,7 +86,7 @@ impl Tx<'_> {
             return Ok(None);
         }
         let rows = self.engine.store.query_rows(&ranges::task_rows(&remains.task).first(width)).await?;
-        let copies = Vec::from_iter(rows.iter().filter_map(copy_named_by));
+        let copies = BTreeSet::from_iter(rows.iter().flat_map(copies_named_by));
         self.load(copies.clone()).await?;
         for copy in copies {
             self.clear_copy(copy, &remains).await?;
@@ -112,6 +122,7 @@ impl Tx<'_> {
             }
             RowKind::Events
             | RowKind::Trace
+            | RowKind::Text
             | RowKind::Chunk
             | RowKind::Pull
             | RowKind::WebhookDelivery
@@ -141,7 +152,14 @@ impl Tx<'_> {
     pub async fn delete_comment(&mut self, mut change: Change, comment: &Comment) -> Step<()> {
         self.delete(comment.key());
         change.note_deleted_comment(comment);
-        self.delete_text(&change.task, &comment.text).await?;
+        // A long reason for a cancel is both a comment and the reason that the run ended for.
+        let has_copy = |run: &Run| run.termination_reason.as_ref() == Some(&comment.text);
+        let mut copies = 1;
+        if let Some(run) = self.find_run(&change, has_copy).await? {
+            self.put(&EndedRun { task: change.task.id.clone(), run: Run { termination_reason: None, ..run } });
+            copies += 1;
+        }
+        self.delete_text(&change.task, &comment.text, copies).await?;
         self.save(change);
         Ok(())
     }
@@ -165,16 +183,18 @@ impl Tx<'_> {
         if let Some(mut run) = asker.await? {
             run.notes.retain(|note| note.text != text);
             self.put(&EndedRun { task: id.clone(), run });
-            self.delete_text(&change.task, &text).await?;
+            self.delete_text(&change.task, &text, 1).await?;
         }
         Ok(())
     }
 
-    /// For a text that this commit takes out of one record of the task.
-    async fn delete_text(&mut self, task: &Task, text: &Text) -> Step<()> {
+    /// For a text that this commit takes out of `copies` records of the task.
+    async fn delete_text(&mut self, task: &Task, text: &Text, copies: usize) -> Step<()> {
         self.wipes = true;
         match text.digest() {
-            Some(digest) if self.uses_of_text(task, digest).await? <= 1 => self.erase(keys::text(&task.id, digest)),
+            Some(digest) if self.uses_of_text(task, digest).await? <= copies => {
+                self.erase(keys::text(&task.id, digest))
+            }
             Some(_) => {}
             None => self.engine.clear_receipts_that_quote(&task.id, text).await?,
         }
@@ -182,11 +202,14 @@ impl Tx<'_> {
     }
 }
 
-fn copy_named_by(row: &Row) -> Option<Key> {
+fn copies_named_by(row: &Row) -> Vec<Key> {
     match keys::kind_of(&row.key) {
-        RowKind::Events => row.decode_or_skip::<EventBatch>()?.receipt.as_deref().map(keys::receipt_named),
-        RowKind::Trace => Some(row.decode_or_skip::<Trace>()?.copy),
-        _ => None,
+        RowKind::Events => {
+            let receipt = row.decode_or_skip::<EventBatch>().and_then(|batch| batch.receipt);
+            Vec::from_iter(receipt.as_deref().map(keys::receipt_named))
+        }
+        RowKind::Trace => row.decode_or_skip::<Trace>().map(|trace| trace.copies).unwrap_or_default(),
+        _ => Vec::new(),
     }
 }
 
@@ -200,7 +223,7 @@ impl Engine {
         let json = format!(r#""text":{}"#, to_json(text));
         let mut rows = self.store.query_rows(&ranges::task_events(task)).await?;
         rows.extend(self.store.query_rows(&ranges::task_traces(task)).await?);
-        let named = rows.iter().filter_map(copy_named_by).filter(|key| keys::kind_of(key) == RowKind::Receipt);
+        let named = rows.iter().flat_map(copies_named_by).filter(|key| keys::kind_of(key) == RowKind::Receipt);
         let mut receipts = self.store.rows(named.collect()).await?;
         receipts.retain(|_, row| row.decode_or_skip().is_some_and(|receipt| has(&receipt, &json)));
         for keys in Vec::from_iter(receipts.into_keys()).chunks(RECEIPTS_PER_COMMIT) {

@@ -116,9 +116,7 @@ impl Tx<'_> {
     pub async fn unlink(&mut self, dependent: &TaskId, blocker: &TaskId) -> Step<()> {
         // A blocker is missing only while its plan is still being written, or its deletion is being carried out.
         let mut blocker = self.open_any(blocker).await?.ok_or(Halt::Raced)?;
-        if !self.caller.is_admin {
-            self.require_no_shortcut(&blocker, "remove an edge to it").await?;
-        }
+        self.require_no_shortcut(&blocker, "remove this edge").await?;
         blocker.task.dependents.remove(dependent);
         self.save(blocker);
         Ok(())

@@ -53,6 +53,7 @@ impl<'a> Tx<'a> {
         let mut tails: BTreeMap<_, _> =
             tails.into_iter().flatten().map(|entry| (entry.log, (entry.number, entry.position))).collect();
 
+        let mut owned = BTreeMap::<_, Vec<_>>::new();
         for mut signal in std::mem::take(&mut self.emitted) {
             let mailbox = signal.to.mailbox();
             let log = log_of(&mailbox);
@@ -69,9 +70,12 @@ impl<'a> Tx<'a> {
                 thread: signal.thread().clone(),
             });
             InboxEntry::of(&signal).iter().for_each(|entry| self.overwrite(entry));
-            signal.task.iter().for_each(|task| self.trace(task, signal.key()));
+            for task in signal.owning_tasks() {
+                owned.entry(task).or_default().push(signal.key());
+            }
             self.put(&signal);
         }
+        owned.iter().for_each(|(task, signals)| self.trace_all(task, signals));
         Ok(turns)
     }
 

@@ -1,14 +1,15 @@
 //! Opening a task for a change, and staging all the rows that the change makes.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use async_trait::async_trait;
 
 use super::{Attempt, Caller, Engine, Step, Tx};
 use crate::{
     domain::{
-        Checkout, CheckoutId, ClaimLock, DeliveryId, EndedRun, Error, EventBatch, Name, Result, Ring, Run, RunId,
-        SignalId, Task, TaskId, Title,
+        Checkout, CheckoutId, ClaimLock, DeliveryId, Dependency, EndedRun, Error, EventBatch, Name, Result, Ring, Run,
+        RunId, SignalId, Task, TaskId, Title,
+        limits::CYCLE_CHECK_TASKS,
         rules::{Change, TaskFields, lease_lost},
     },
     store::{Record, Remaining, Row, StoredText, keys},
@@ -152,10 +153,24 @@ impl Tx<'_> {
         Ok(self.find_run(change, |run| run.was_held_by(&caller.name)).await?.is_some())
     }
 
-    /// Refuses an author that would free the task's dependents with no review, by doing `action`.
+    /// Refuses an author that would, by doing `action` to this task, free other tasks that wait for a review of its
+    /// work. That work is this task, or one that this task waits on, however indirectly.
     pub async fn require_no_shortcut(&mut self, change: &Change, action: &str) -> Step<()> {
-        if change.task.guards_dependents() && self.has_held_a_run(change).await? {
-            return Err(change.task.refuse_author(action).into());
+        let task = &change.task;
+        if self.caller.is_admin || task.is_terminal() || task.dependents.is_empty() {
+            return Ok(());
+        }
+        let (mut level, mut seen) = (vec![task.clone()], BTreeSet::new());
+        while !level.is_empty() && seen.len() < CYCLE_CHECK_TASKS {
+            for work in level.iter().filter(|work| work.guards_dependents() && work.attempts > 0) {
+                let opened = self.engine.open_task(work.clone(), self.caller.name.clone());
+                if self.has_held_a_run(&opened).await? {
+                    return Err(work.refuse_author(action).into());
+                }
+            }
+            let blockers = level.iter().flat_map(Task::unsatisfied).filter_map(Dependency::blocker);
+            let unseen = blockers.filter(|id| seen.insert((*id).clone())).map(keys::task).collect();
+            level = self.engine.store.get_readable(unseen).await?;
         }
         Ok(())
     }

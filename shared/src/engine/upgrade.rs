@@ -13,7 +13,7 @@ use super::{Attempt, Engine, Step, Tx};
 use crate::{
     domain::{Code, Name, Pull, Result, Signal, Task, TaskId, WebhookDelivery},
     store::{
-        FORMAT_VERSION, Instance, Job, Key, Placement, Record, Row, Upgrade,
+        FORMAT_VERSION, Instance, Job, Key, Placement, Record, Row, StoredText, Upgrade,
         keys::{self, RowKind},
     },
 };
@@ -62,14 +62,16 @@ impl Engine {
             RowKind::Task => row.decode_or_skip::<Task>().is_some_and(|task| {
                 task.placement(now).work != placement.work || task.unsatisfied().any(|edge| edge.must_succeed)
             }),
-            RowKind::Signal => row.decode_or_skip::<Signal>().is_some_and(|signal| signal.task.is_some()),
+            RowKind::Signal => {
+                row.decode_or_skip::<Signal>().is_some_and(|signal| signal.task.is_some() || signal.root.is_some())
+            }
             RowKind::Job => row.decode_or_skip::<Job>().is_some_and(|job| job.subject.is_some()),
             RowKind::Pull => row.decode_or_skip::<Pull>().is_some_and(|pull| !pull.watchers.is_empty()),
             RowKind::WebhookDelivery => {
                 row.decode_or_skip::<WebhookDelivery>().is_some_and(|mut it| it.notice.drop_reason())
             }
             RowKind::Receipt => task_in_receipt(row).is_some(),
-            RowKind::Chunk => true,
+            RowKind::Chunk | RowKind::Text => true,
             RowKind::Events | RowKind::Trace | RowKind::Other => false,
         }
     }
@@ -92,6 +94,12 @@ impl Attempt for UpgradeRow {
         match keys::kind_of(&key) {
             RowKind::Task => tx.upgrade_task(&keys::task_of(&key)).await?,
             RowKind::Signal => tx.upgrade_signal(key).await?,
+            RowKind::Text => {
+                // The job keeps the text if anything still uses it.
+                let text = row.decode::<StoredText>()?;
+                let task = tx.engine.store.get_readable::<Task>(vec![keys::task(&text.task)]).await?.pop();
+                task.iter().for_each(|task| tx.drop_text_later(task, &text.digest));
+            }
             RowKind::Receipt => task_in_receipt(row).iter().for_each(|task| tx.trace(task, key.clone())),
             RowKind::Job => row.decode::<Job>()?.subject.iter().for_each(|task| tx.trace(&task.id, key.clone())),
             RowKind::Pull => tx.drop_finished_watchers_later(&row.decode::<Pull>()?.name),
@@ -128,13 +136,13 @@ impl Tx<'_> {
 
     async fn upgrade_signal(&mut self, key: Key) -> Step<()> {
         let Some(mut signal) = self.get::<Signal>(key.clone()).await? else { return Ok(()) };
-        let about = Vec::from_iter(signal.task.iter().map(keys::task));
+        let root = self.engine.store.get::<Signal>(keys::signal(signal.thread())).await?;
+        let about = Vec::from_iter(root.and_then(|root| root.task).iter().map(keys::task));
         let Some(task) = self.engine.store.get_readable::<Task>(about).await?.pop() else { return Ok(()) };
         self.trace(&task.id, key);
-        if signal.is_question() || signal.from_identity == Name::system() {
-            signal.confined_to = Some(task.ring);
-            self.put(&signal);
-        }
+        signal.thread_task = signal.root.is_some().then_some(task.id);
+        signal.confined_to = Some(task.ring);
+        self.put(&signal);
         Ok(())
     }
 }

@@ -81,8 +81,8 @@ pub fn text(task: &TaskId, digest: &str) -> Key {
     Key::new(task.as_str(), format!("text#{digest}"))
 }
 
-pub fn trace(task: &TaskId, copy: &Key) -> Key {
-    Key::new(task.as_str(), format!("trace#{}", digest(to_json(copy))))
+pub fn trace(task: &TaskId, copies: &[Key]) -> Key {
+    Key::new(task.as_str(), format!("trace#{}", digest(to_json(&copies))))
 }
 
 pub fn additions(run: &RunId) -> Key {
@@ -197,6 +197,7 @@ pub enum RowKind {
     Task,
     Events,
     Trace,
+    Text,
     Receipt,
     Job,
     Chunk,
@@ -212,6 +213,7 @@ pub fn kind_of(key: &Key) -> RowKind {
         ("task", "#") => RowKind::Task,
         ("task", "event#") => RowKind::Events,
         ("task", "trace#") => RowKind::Trace,
+        ("task", "text#") => RowKind::Text,
         ("receipt", _) => RowKind::Receipt,
         ("job", "job") => RowKind::Job,
         ("job", "chunk#") => RowKind::Chunk,

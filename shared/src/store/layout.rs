@@ -147,11 +147,11 @@ impl Record for Session {
 
 impl Record for Trace {
     fn key(&self) -> Key {
-        keys::trace(&self.task, &self.copy)
+        keys::trace(&self.task, &self.copies)
     }
 
     fn placement(&self, now: Time) -> Placement {
-        match keys::kind_of(&self.copy) {
+        match self.copies.first().map_or(keys::RowKind::Other, keys::kind_of) {
             keys::RowKind::Receipt => expiring(now, 2 * RECEIPT_SECONDS),
             _ => Placement::default(),
         }

@@ -54,11 +54,11 @@ impl Upgrade {
     pub const FINISHED: Self = Self { format_version: FORMAT_VERSION, after: None };
 }
 
-/// It leads from a task to a row elsewhere that holds some of its text or names it, so that a deletion finds that row.
+/// It leads from a task to rows elsewhere that hold some of its text or name it, so that a deletion finds them. They are of one kind.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trace {
     pub task: TaskId,
-    pub copy: Key,
+    pub copies: Vec<Key>,
 }
 
 /// What a run's keys have added to its ring.

@@ -26,9 +26,25 @@ impl Command for CreateDelivery {
         let (mut change, attempt) = tx.open_run(&self.run_id).await?;
         let same_pr = latest_for_same_pr(tx, &change, &self.fields).await?;
         let number = change.add_delivery(self.kind, &self.fields, same_pr.as_ref())?;
+        inherit_authors(tx, &mut change, attempt, number, &self.fields).await?;
         tx.sync_delivery(&mut change, attempt, number, true).await?;
         Ok(MayUnblock(SavedDelivery::save(tx, change, attempt, number)?))
     }
+}
+
+pub(super) async fn inherit_authors(
+    tx: &mut Tx<'_>,
+    change: &mut Change,
+    attempt: u32,
+    number: u32,
+    fields: &DeliveryFields,
+) -> Step<()> {
+    let Some(commits) = &fields.commits else { return Ok(()) };
+    let is_source = |run: &Run| run.attempt < attempt && run.deliveries.iter().any(|it| it.has_any_of(commits));
+    if let Some(earlier) = tx.find_run(change, is_source).await? {
+        change.share_authors(attempt, number, &earlier)?;
+    }
+    Ok(())
 }
 
 pub(super) async fn latest_for_same_pr(

@@ -1,4 +1,4 @@
-use super::create::latest_for_same_pr;
+use super::create::{inherit_authors, latest_for_same_pr};
 use crate::commands::prelude::*;
 
 /// Change a delivery, or record its checks, merge or dismissal.
@@ -40,6 +40,7 @@ impl Command for UpdateDelivery {
             return Err(Error::invalid("kind", "can't change; create another delivery and make it primary").into());
         }
         change.update_delivery(attempt, number, &self.seen, &self.fields, same_pr.as_ref())?;
+        inherit_authors(tx, &mut change, attempt, number, &self.fields).await?;
         if change.task.is_terminal() && change.task.dispute.is_none() {
             tx.withdraw_alert(&mut change).await?;
         }

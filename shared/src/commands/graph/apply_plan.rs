@@ -92,6 +92,12 @@ impl Command for ApplyPlan {
         if let Some((_, first)) = drafts.first()
             && let Err((link, error)) = tx.check_links(&first.task, &links).await?
         {
+            let error = match plan.tasks.iter().find(|(_, (id, _))| *id == link.blocker) {
+                Some((key, _)) if error.code == Code::TaskNotFound => Code::TaskNotFound.because(format!(
+                    "the task that `{key}` made has been deleted or pruned; take `{key}` off this list"
+                )),
+                _ => error,
+            };
             let culprit = drafts.iter().find(|(_, draft)| draft.task.id == link.dependent);
             return Err(culprit.map_or(error.clone(), |(task, _)| task.blame_blockers(error)).into());
         }

@@ -101,6 +101,6 @@ impl Command for AskAboutTask {
         change
             .add_dependency(&Edge { on: Target::External(External::of_gate(&gate.id)), must_succeed: false }, None)?;
         tx.revise_graph(&mut change).await?;
-        Ok(Asked { saved: TaskAndRun::save(tx, change, Some(attempt)), signal: SavedSignal::emit(tx, gate) })
+        Ok(Asked { saved: TaskAndRun::save(tx, change, Some(attempt)), signal: SavedSignal::emit(tx, gate)? })
     }
 }

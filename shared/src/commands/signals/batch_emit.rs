@@ -53,7 +53,7 @@ impl Command for BatchEmit {
             let signal = emit.draft(tx).await.map_err(|error| error.within(format_args!("`signals[{position}]`")))?;
             // The list may have come as JSON text, which the screen doesn't look into.
             refuse_task(Some(&signal.signal_type.to_string().into()))?;
-            saved.push(SavedSignal::emit(tx, signal));
+            saved.push(SavedSignal::emit(tx, signal)?);
         }
         Ok(saved)
     }

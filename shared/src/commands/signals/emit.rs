@@ -13,7 +13,7 @@ pub struct Emit {
     content: Prose,
     #[serde(flatten)]
     envelope: Envelope,
-    /// The signal that this one answers. The reply still needs an address, or it reaches everyone.
+    /// The signal that this one answers. With no address, the reply goes to that signal's ring, or else to its sender.
     parent_id: Option<SignalId>,
     #[serde(flatten)]
     extras: Extras,
@@ -118,22 +118,28 @@ impl Emit {
             let parent = tx.engine.store.get::<Signal>(keys::signal(id)).await?;
             let parent = parent.filter(|parent| parent.is_visible_to(&tx.caller)).ok_or_else(|| id.not_found())?;
             signal.root = Some(parent.thread().clone());
-            signal.parent = Some(parent.id);
-            if let Some(ring) = parent.confined_to {
-                if let Some(name) = &signal.to.to_identity {
-                    tx.engine.member("to_identity", name, &ring).await?;
-                }
-                if signal.to.to_ring.as_ref().is_some_and(|other| *other != ring) {
-                    return Err(Error::invalid(
-                        "to_ring",
-                        format!("must be `{ring}`, since this thread stays in that ring"),
-                    ));
-                }
-                signal.confined_to = Some(ring);
+            signal.thread_task = parent.task.clone().or(parent.thread_task.clone());
+            signal.parent = Some(parent.id.clone());
+            if let Some(ring) = &parent.confined_to {
+                confine(tx, &mut signal, ring).await?;
+            } else if self.envelope.to == Address::default() && tx.caller.run.is_none() {
+                signal.to = parent.address_for_reply(&tx.caller.name);
             }
         }
         Ok(signal)
     }
+}
+
+/// Keeps a signal that is about one ring's work inside that ring.
+pub async fn confine(tx: &Tx<'_>, signal: &mut Signal, ring: &Name) -> Result<()> {
+    if let Some(name) = &signal.to.to_identity {
+        tx.engine.member("to_identity", name, ring).await?;
+    }
+    if signal.to.to_ring.as_ref().is_some_and(|other| other != ring) {
+        return Err(Error::invalid("to_ring", format!("must be `{ring}`, since this is about that ring's work")));
+    }
+    signal.confined_to = Some(ring.clone());
+    Ok(())
 }
 
 /// The one place that refuses a task signal, whichever way it came.
@@ -157,6 +163,6 @@ impl Command for Emit {
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedSignal> {
         let signal = self.draft(tx).await?;
         tx.count_additions(Addition::Signals, 1).await?;
-        Ok(SavedSignal::emit(tx, signal))
+        Ok(SavedSignal::emit(tx, signal)?)
     }
 }

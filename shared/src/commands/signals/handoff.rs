@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::emit::Envelope;
+use super::emit::{Envelope, confine};
 use crate::commands::{catalog::raw, prelude::*};
 
 /// Hand work over to whoever comes next, as a `shift` signal.
@@ -10,7 +10,7 @@ pub struct CreateHandoff {
     summary: Prose,
     #[serde(flatten)]
     envelope: Envelope,
-    /// The task that is being handed over.
+    /// The task that is being handed over. Only members of its ring can then read the signal.
     task_id: Option<TaskId>,
     /// What is left to do, in order. It goes in the signal's `payload`.
     #[schemars(length(max = limits::HANDOFF_STEPS))]
@@ -27,14 +27,15 @@ impl Command for CreateHandoff {
     type Outcome = SavedSignal;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedSignal> {
+        let mut shift = self.envelope.seal(tx, SignalType::Shift, "summary", &self.summary).await?;
         if let Some(id) = &self.task_id {
-            tx.open(id).await?;
+            let ring = tx.open(id).await?.task.ring;
             tx.forget(&keys::task(id));
+            confine(tx, &mut shift, &ring).await?;
         }
-        let shift = self.envelope.seal(tx, SignalType::Shift, "summary", &self.summary).await?;
         tx.count_additions(Addition::Signals, 1).await?;
         let payload =
             raw(&json!({"task_id": self.task_id, "next_steps": self.next_steps.as_deref().unwrap_or_default()}));
-        Ok(SavedSignal::emit(tx, Signal { task: self.task_id.clone(), payload: Some(payload), ..shift }))
+        Ok(SavedSignal::emit(tx, Signal { task: self.task_id.clone(), payload: Some(payload), ..shift })?)
     }
 }

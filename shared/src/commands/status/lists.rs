@@ -32,12 +32,12 @@ impl Lists {
                 }
             } else if task.state() != TaskState::Ready {
                 continue;
+            } else if let Some(time) = task.offered_from().filter(|time| *time > now) {
+                lists.waiting.push(item(task.updated_at, format!("delayed until {time}"), "explain"));
             } else if let Some(obstacle) = task.staffing_obstacles(&sample.members).pop() {
                 lists.unstaffed.push(item(task.updated_at, obstacle.message, "explain"));
             } else if task.is_too_large_to_run() {
                 lists.unstaffed.push(item(task.updated_at, "its edges leave no room for a run".into(), "explain"));
-            } else if let Some(time) = task.offered_from().filter(|time| *time > now) {
-                lists.waiting.push(item(task.updated_at, format!("delayed until {time}"), "explain"));
             } else {
                 lists.waiting.push(item(task.updated_at, "ready".into(), "claim"));
             }
@@ -55,13 +55,17 @@ impl Lists {
             Count { at_least: true, .. } => Count { value: 0, at_least: true },
             Count { value, .. } => Count { value: unread.ready.value.saturating_sub(value), ..unread.ready },
         };
+        let mut dead_ended =
+            Count::exactly(sample.walk.tasks.values().filter(is_dead_ended).count()) + unread.dead_ended;
+        // A task that has both a question and a dead end is indexed under its question.
+        dead_ended.at_least |= unread.asking.value > 0;
         Counts {
             holds: with(&self.holds, unread.held),
             questions,
             submitted: with(&self.submitted, unread.submitted),
             disputed: with(&self.disputed, unread.disputed),
             unstaffed: with(&self.unstaffed, unread.unstaffed),
-            dead_ended: Count::exactly(sample.walk.tasks.values().filter(is_dead_ended).count()) + unread.dead_ended,
+            dead_ended,
             live_runs: with(&self.live_runs, unread.leased),
             waiting: with(&self.waiting, unread_waiting),
             blocked: sample.blocked,
@@ -76,6 +80,7 @@ fn submission(reader: &Reader<'_>, task: &Task, run: &Run, since: Time) -> Item 
     Item {
         commit: delivery.and_then(Delivery::head).cloned(),
         revision: delivery.map(Delivery::revision),
+        changed_under_review: delivery.is_some_and(|delivery| delivery.has_changed_under_review),
         subject_id: id.map(|id| id.to_string()),
         ..Item::of(task, since, reader.engine.now(), submission_advice(task, run, &reader.caller.name))
     }

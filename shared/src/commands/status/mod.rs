@@ -35,7 +35,7 @@ pub struct RingStatus {
     submitted: Vec<Item>,
     /// Done tasks whose work has since failed a check or been objected to.
     disputed: Vec<Item>,
-    /// What blocked tasks are waiting for in the end, the one that holds up most first.
+    /// What blocked tasks are waiting for in the end. What needs a person comes first, then what holds up most.
     root_blockers: Vec<Item>,
     /// Ready tasks that no member of the ring can take.
     unstaffed: Vec<Item>,
@@ -78,6 +78,8 @@ struct Item {
     commit: Option<Label>,
     /// That delivery's revision.
     revision: Option<u32>,
+    /// That delivery has changed since it was handed in.
+    changed_under_review: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -181,6 +183,7 @@ impl Item {
             subject_id: None,
             commit: None,
             revision: None,
+            changed_under_review: false,
         }
     }
 }

@@ -25,7 +25,12 @@ pub async fn of(reader: &Reader<'_>, sample: &Sample, ring: &Name) -> Result<(Ve
     for (since, id, task) in &edges {
         let Some(gate) = open.get(id) else { continue };
         let asks = |question| format!("{} asks: {}", gate.from_identity, excerpt(question));
-        let detail = gate.question_for(task, reader.caller).map_or("waits for an approval".into(), asks);
+        let mut detail = gate.question_for(task, reader.caller).map_or("waits for an approval".into(), asks);
+        if !gate.reaches(reader.caller) && !reader.caller.is_admin {
+            let addressee = gate.to.to_identity.as_ref().or(gate.to.to_role.as_ref());
+            let addressee = addressee.filter(|_| gate.is_question()).map_or("its recipient", Name::as_str);
+            detail += &format!(" (only {addressee} or an admin can answer)");
+        }
         items.push(Item {
             subject_id: Some(id.to_string()),
             ..Item::of(task, *since, now, (detail, command_for(gate)))

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use super::{Item, LISTED, sample::Sample};
 use crate::commands::prelude::*;
 
-/// The one that holds up most comes first. Also returns whether any may be missing.
+/// Those that need a person come first, each group with the one that holds up most at its top.
+/// Also returns whether any may be missing.
 pub fn of(sample: &Sample, now: Time) -> (Vec<Item>, bool) {
     let mut roots = sample.walk.weighed_roots();
     // A question that holds up only its own task is among the questions already.
@@ -13,7 +14,7 @@ pub fn of(sample: &Sample, now: Time) -> (Vec<Item>, bool) {
     let has_more = sample.lacks_waiters || roots.len() > LISTED;
     roots.sort_by_key(|(behind, root)| (Reverse(claim_to_a_place(root)), Reverse(*behind)));
     roots.truncate(LISTED);
-    roots.sort_by_key(|(behind, root)| (Reverse(*behind), root.dependency.created_at));
+    roots.sort_by_key(|(behind, root)| (moves_by_itself(root), Reverse(*behind), root.dependency.created_at));
 
     let item = |(behind, root): &(usize, Root<'_>)| {
         let ((state, command), task) = (root.advice(), root.blocker.unwrap_or(root.waiter));
@@ -21,6 +22,10 @@ pub fn of(sample: &Sample, now: Time) -> (Vec<Item>, bool) {
         Item::of(task, root.dependency.created_at, now, (format!("{state}; holds up {behind}"), command))
     };
     (roots.iter().map(item).collect(), has_more)
+}
+
+fn moves_by_itself(root: &Root<'_>) -> bool {
+    root.blocker.is_some_and(|blocker| blocker.state() == TaskState::Ready)
 }
 
 /// Where there is no room for all, those that only a person can move, and that no other list shows, come first.

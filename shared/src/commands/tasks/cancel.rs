@@ -18,7 +18,7 @@ impl Command for CancelTask {
     async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
         let mut change = tx.open(&self.task_id).await?;
         let attempt = change.task.run.as_ref().map(|run| run.attempt);
-        tx.require_no_shortcut(&change, "cancel it").await?;
+        tx.require_no_shortcut(&change, &format!("cancel {}", self.task_id)).await?;
         change.cancel(self.reason.as_ref())?;
         tx.withdraw_alert(&mut change).await?;
         Ok(MayUnblock(TaskAndRun::save(tx, change, attempt)))

@@ -27,10 +27,11 @@ impl Command for ReopenTask {
             dependent.follow(&change.task)?;
             tx.save(dependent);
         }
+        let unlisted = change.task.dependencies.iter().filter(|edge| edge.is_unlisted).filter_map(Dependency::blocker);
+        let link = |blocker: &TaskId| Link { dependent: self.task_id.clone(), blocker: blocker.clone() };
+        let links = Vec::from_iter(unlisted.map(link));
+        tx.check_links(&change.task, &links).await?.map_err(|(_, error)| error)?;
         let (task, _) = tx.save(change);
-        let unlisted = task.dependencies.iter().filter(|edge| edge.is_unlisted).filter_map(Dependency::blocker);
-        let links =
-            Vec::from_iter(unlisted.map(|blocker| Link { dependent: task.id.clone(), blocker: blocker.clone() }));
         if !links.is_empty() {
             tx.link_later(&task, links);
         }

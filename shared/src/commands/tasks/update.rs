@@ -32,8 +32,9 @@ impl Command for UpdateTask {
         tx.check_assignee(&ring, &self.fields).await?;
         change.edit(&ring, self.title.as_ref(), &self.fields, &self.clear.clone().unwrap_or_default())?;
         change.task.require_rings_gate(Some(&before), &ring, &tx.caller)?;
-        if self.fields.done_when.is_some() || change.task.done_when != before.done_when {
-            change.note_waiver(before.done_when, &tx.caller);
+        let has_new_terms = (change.task.done_when, change.task.expects) != (before.done_when, before.expects);
+        if self.fields.done_when.is_some() || has_new_terms {
+            change.note_waiver(&before, &tx.caller);
         }
         if change.task.is_laxer_than(&before) && tx.has_held_a_run(&change).await? {
             let message = "you have held a run of this task, so someone else must weaken its `done_when` or `expects`";

@@ -161,8 +161,11 @@ impl BlockerResult {
     fn new(blocker: &Task, run: Option<&Run>, texts: &mut Texts<'_>) -> Self {
         let delivery = run.and_then(Run::primary_delivery);
         let pr = delivery.and_then(|delivery| delivery.pr.clone());
-        let summary =
-            run.and_then(|run| run.summary.as_ref()).or(delivery.and_then(|delivery| delivery.summary.as_ref()));
+        let of_run = run.and_then(|run| run.summary.as_ref());
+        let of_delivery = delivery.and_then(|delivery| delivery.summary.as_ref());
+        // A review covers the delivery's words, and not the run's.
+        let is_reviewed = blocker.done_when != DoneWhen::Delivered;
+        let summary = if is_reviewed { of_delivery.or(of_run) } else { of_run.or(of_delivery) };
         let pr_repo = || pr.as_ref()?.repo.as_ref().map(|repo| repo.0.clone());
         Self {
             task_id: blocker.id.clone(),

@@ -13,6 +13,8 @@ pub struct DeliveryView {
     pub state: DeliveryState,
     /// It starts at 1, and rises when the content changes. A review names it.
     pub revision: u32,
+    /// Its content has changed since it was handed in, so what you read earlier may be out of date.
+    pub changed_under_review: bool,
     pub is_primary: bool,
     pub required_for_completion: bool,
     pub summary: Option<String>,
@@ -53,7 +55,7 @@ impl DeliveryView {
             decision: review.decision,
             text: texts.show_some(task, &review.text),
             commit: review.commit.clone(),
-            is_current: review.fingerprint == present,
+            is_current: review.fingerprint == present && !review.is_outdated,
             at: review.at,
         });
         Self {
@@ -63,6 +65,7 @@ impl DeliveryView {
             kind: delivery.kind,
             state: delivery.state,
             revision: delivery.revision(),
+            changed_under_review: delivery.has_changed_under_review,
             is_primary: run.primary == Some(delivery.number),
             required_for_completion: delivery.required,
             reviews: reviews.collect(),

@@ -28,9 +28,10 @@ impl From<Signal> for SavedSignal {
 }
 
 impl SavedSignal {
-    pub fn emit(tx: &mut Tx<'_>, signal: Signal) -> Self {
+    pub fn emit(tx: &mut Tx<'_>, signal: Signal) -> Result<Self> {
+        signal.require_room()?;
         tx.emit(signal.clone());
-        signal.into()
+        Ok(signal.into())
     }
 }
 

@@ -2,13 +2,13 @@
 
 use super::Change;
 use crate::domain::{
-    Address, CheckStatus, Delivery, DeliveryId, DeliveryState, Dispute, EventKind, HoldReason, Label, Name,
+    Address, CheckStatus, Delivery, DeliveryId, DeliveryState, Dispute, DoneWhen, EventKind, HoldReason, Label, Name,
     ReviewDecision, Signal, SignalId, SignalType, Stage, Urgency, excerpt,
 };
 
 impl Delivery {
     /// What speaks against it, in words.
-    fn objections(&self) -> Vec<String> {
+    fn objections(&self, gate: DoneWhen) -> Vec<String> {
         let failures = self.unpassed_checks().into_iter().filter(|(_, status)| *status == CheckStatus::Failed);
         let mut found = Vec::from_iter(failures.map(|(name, _)| format!("check `{}` failed", excerpt(name))));
         if self.verdict() == Some(ReviewDecision::ChangesRequested) {
@@ -16,6 +16,9 @@ impl Delivery {
         }
         if self.state == DeliveryState::Dismissed {
             found.push("its delivery was dismissed".into());
+        }
+        if found.is_empty() && !self.meets(gate) {
+            found.push("it got a commit that no one has approved".into());
         }
         found
     }
@@ -27,7 +30,8 @@ impl Change {
         let is_tasks_result = self.task.stage == Stage::Done && attempt == self.task.attempts;
         let Some(run) = self.run(attempt).filter(|_| is_tasks_result) else { return };
         let Some(stored) = run.deciding_deliveries().find(|stored| stored.number == delivery.number) else { return };
-        let (known, present) = (stored.objections(), delivery.objections());
+        let gate = if run.primary == Some(delivery.number) { self.task.done_when } else { DoneWhen::Delivered };
+        let (known, present) = (stored.objections(gate), delivery.objections(gate));
         let delivery_id = DeliveryId::of(&self.task.id, attempt, delivery.number);
         if present.is_empty() {
             self.task.dispute.take_if(|dispute| dispute.delivery_id == delivery_id);

@@ -128,11 +128,20 @@ impl Change {
                 Code::RunInvalidTransition.because("a queued run has not started; progress it to `claimed` first")
             );
         }
-        if run.primary.is_none() && summary.is_some_and(|summary| !summary.is_blank()) {
-            let report = DeliveryFields { is_primary: Some(true), summary: summary.cloned(), ..Default::default() };
-            self.add_delivery(DeliveryKind::Report, &report, None)?;
+        let Some(words) = summary.filter(|words| !words.is_blank()) else { return Ok(()) };
+        let (attempt, was_under_review) = (run.attempt, run.has_been_submitted());
+        let (primary, earlier_summary) = (run.primary_delivery().cloned(), run.summary.clone());
+        self.summarise(summary)?;
+        let has_changed = self.live_run()?.summary != earlier_summary;
+        let fields = DeliveryFields { is_primary: Some(true), summary: Some(words.clone()), ..Default::default() };
+        match primary {
+            None => self.add_delivery(DeliveryKind::Report, &fields, None).map(drop),
+            // A reviewer may have read the earlier summary, so the new one is a new revision.
+            Some(primary) if was_under_review && has_changed && !primary.is_final() => {
+                self.write_delivery(attempt, primary, &fields, None, EventKind::DeliveryUpdated)
+            }
+            Some(_) => Ok(()),
         }
-        self.summarise(summary)
     }
 
     pub(super) fn refuse_gaps(&mut self, verb: &str, matters: impl Fn(GapCode) -> bool) -> Result<()> {

@@ -136,6 +136,7 @@ impl Change {
             required: false,
             changes: 0,
             has_changed_under_review: false,
+            have_details_changed_under_review: false,
             summary: None,
             pr: None,
             branch: None,
@@ -197,7 +198,9 @@ impl Change {
         let from = (kind != EventKind::DeliveryCreated).then_some(delivery.state);
         let fingerprint = delivery.fingerprint();
         self.write_content(&mut delivery, fields, same_pr)?;
+        let was_approved = delivery.verdict() == Some(ReviewDecision::Approved);
         self.count_revision(attempt, &mut delivery);
+        let has_lost_approval = was_approved && delivery.verdict().is_none();
         let (checks, is_author) =
             (fields.checks.as_deref().unwrap_or_default(), delivery.authors.contains(&self.actor));
         if let Some(Label(name)) = delivery.weigh_checks(checks, is_author) {
@@ -233,7 +236,8 @@ impl Change {
                 delivery.merged_by = Some(self.actor.clone());
             }
         }
-        delivery.settle_state(fields.state, from.is_none() || delivery.fingerprint() != fingerprint);
+        delivery
+            .settle_state(fields.state, from.is_none() || has_lost_approval || delivery.fingerprint() != fingerprint);
         delivery.updated_at = from.map(|_| self.now);
         self.record(kind).during(attempt).about(&id).moved(from, delivery.state);
         self.note_dispute(attempt, &delivery);
@@ -282,6 +286,18 @@ impl Change {
         }
         if let Some(artifact_refs) = &fields.artifact_refs {
             delivery.artifact_refs.clone_from(artifact_refs);
+        }
+        Ok(())
+    }
+
+    /// Whoever wrote a commit in an earlier attempt is an author of every later delivery that has it.
+    pub fn share_authors(&mut self, attempt: u32, number: u32, earlier: &Run) -> Result<()> {
+        for delivery in self.run_mut(attempt)?.deliveries.iter_mut().filter(|delivery| delivery.number == number) {
+            for source in &earlier.deliveries {
+                if source.has_any_of(&delivery.commits) {
+                    delivery.authors.extend(source.authors.iter().cloned());
+                }
+            }
         }
         Ok(())
     }

@@ -4,14 +4,23 @@
 
 use super::{Change, graph_limit};
 use crate::domain::{
-    Code, Dependency, EventKind, Hold, HoldReason, Identity, IdentityType, Label, Result, Signal, Target, Task,
-    Verdict, limits,
+    Code, Dependency, EventKind, Hold, HoldReason, Identity, IdentityType, Label, Result, Signal, SignalType, Target,
+    Task, Verdict, ensure_at_most, json_bytes, limits,
 };
 
 impl Signal {
     /// A question that was asked from a task is part of that task. Any other stays with its recipients.
     pub fn question_for(&self, task: &Task, reader: &Identity) -> Option<&str> {
         (self.task.as_ref() == Some(&task.id) || self.is_visible_to(reader)).then_some(&self.content)
+    }
+
+    /// Refuses a new signal whose row would have no room left for its waiters, its decision or its ack.
+    pub fn require_room(&self) -> Result<()> {
+        if self.signal_type == SignalType::ApprovalRequest {
+            ensure_at_most(json_bytes(self), limits::APPROVAL_REQUEST_BYTES, "bytes of JSON an approval request")
+        } else {
+            ensure_at_most(json_bytes(self), limits::SIGNAL_BYTES, "bytes of JSON a signal")
+        }
     }
 
     pub fn add_waiter(&mut self, task: &Task) -> Result<()> {

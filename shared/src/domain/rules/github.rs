@@ -3,7 +3,8 @@
 use super::{Change, DeliveryFields};
 use crate::domain::{
     Check, CheckStatus, CommitChecks, Delivery, DeliveryState, DependencyId, EventKind, IgnoredReview, Label, Name,
-    Prose, Pull, PullName, PullReview, PullState, Result, Review, Target, Task, delivery::is_short_for,
+    Prose, Pull, PullName, PullReview, PullState, Result, Review, ReviewDecision, Target, Task, Time,
+    delivery::is_short_for,
 };
 
 impl Delivery {
@@ -27,6 +28,21 @@ impl Delivery {
         is_news.then_some(head)
     }
 
+    /// The final state that GitHub gives it, if any, and whose merge counts toward its task's gate.
+    fn fate_on_github(&self, pull: &Pull, counts_from: Time) -> (Option<DeliveryState>, Option<Name>) {
+        let Some(latest) = &pull.latest else { return (None, None) };
+        let has_own_head = self.head().is_some_and(|own| is_short_for(&own.0, &latest.head));
+        match &latest.state {
+            PullState::Open => (None, None),
+            PullState::Merged { by } if has_own_head => {
+                let is_of_this_task = !predates(latest.at, counts_from);
+                (Some(DeliveryState::Merged), is_of_this_task.then(|| self.name_for(by)))
+            }
+            // It was closed, or merged without the commit that the worker delivered.
+            PullState::Closed | PullState::Merged { .. } => (Some(DeliveryState::Dismissed), None),
+        }
+    }
+
     fn label_for(&self, sha: &str) -> Label {
         self.commits
             .iter()
@@ -41,6 +57,12 @@ impl Delivery {
         let author = plain.parse().ok().filter(|name| self.authors.contains(name));
         author.or_else(|| format!("{}{plain}", Name::GITHUB_PREFIX).parse().ok()).unwrap_or_else(Name::system)
     }
+}
+
+/// GitHub's times are whole seconds, and by its own clock.
+fn predates(on_github: Time, here: Time) -> bool {
+    const SKEW_SECONDS: u32 = 10;
+    on_github.plus_seconds(SKEW_SECONDS) < here
 }
 
 /// The login in characters that are safe in a name, and in a command that a person pastes.
@@ -91,6 +113,11 @@ impl Change {
         };
         let checks: Vec<_> = checks.into_iter().filter(|check| !known(check).contains(check)).collect();
 
+        // What GitHub said before then was about other work. A worker could otherwise pass its gate by naming any
+        // pull request that had been approved or merged.
+        let is_shared = pull.watchers.iter().any(|watcher| *watcher != self.task.id);
+        let counts_from = if is_shared { delivery.created_at } else { self.task.created_at };
+
         let texts = self.texts.0.len();
         let mut reviews: Vec<_> = before
             .reviews
@@ -101,12 +128,15 @@ impl Change {
         for (login, review) in &pull.reviews {
             let (reviewer, commit) = (delivery.name_for(login), delivery.label_for(&review.commit));
             let text = self.texts.keep_prose(review.text.clone().map(Prose).as_ref());
-            let decision = review.decision.filter(|_| !delivery.authors.contains(&reviewer));
+            let is_of_other_work =
+                review.decision == Some(ReviewDecision::Approved) && predates(review.at, counts_from);
+            let decision = review.decision.filter(|_| !delivery.authors.contains(&reviewer) && !is_of_other_work);
             reviews.extend(decision.map(|decision| Review {
                 reviewer,
                 decision,
                 text,
                 fingerprint: commit.0.clone(),
+                is_outdated: false,
                 commit: Some(commit),
                 at: review.at,
             }));
@@ -122,15 +152,11 @@ impl Change {
         };
         delivery.ignored_reviews = pull.ignored_reviews.iter().filter_map(ignored).collect();
 
-        let (state, actor) = match pull.latest.as_ref().map(|latest| &latest.state) {
-            Some(PullState::Merged { by }) => (Some(DeliveryState::Merged), delivery.name_for(by)),
-            Some(PullState::Closed) => (Some(DeliveryState::Dismissed), Name::system()),
-            Some(PullState::Open) | None => (None, Name::system()),
-        };
+        let (state, merged_by) = delivery.fate_on_github(pull, counts_from);
         if delivery == before && checks.is_empty() && state.is_none() {
             return Ok(());
         }
-        delivery.merged_by = (state == Some(DeliveryState::Merged)).then_some(actor);
+        delivery.merged_by = merged_by;
         // Whatever it was, the state is worked out afresh from the evidence.
         delivery.state = state.unwrap_or(delivery.opening_state());
         let caller = std::mem::replace(&mut self.actor, Name::system());

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, DeliveryFields, deliveries::final_refusal};
 use crate::domain::{
-    Code, Delivery, DeliveryId, DeliveryKind, Error, EventKind, Label, Name, Prose, Result, Review, ReviewDecision,
-    Run, RunState, ensure_at_most, limits,
+    Code, Delivery, DeliveryId, Error, EventKind, Label, Name, Prose, Result, Review, ReviewDecision, Run, RunState,
+    ensure_at_most, limits,
 };
 
 /// Which content of a delivery a caller has looked at.
@@ -49,8 +49,7 @@ impl Delivery {
                 return Err(self.changed(&format!("its head is {}, not {given}", head.0)));
             }
         }
-        // A report's words can change while its commit stays the same.
-        let is_named_by_commit = seen.commit.is_some() && self.kind != DeliveryKind::Report;
+        let is_named_by_commit = seen.commit.is_some() && self.is_named_by_its_head();
         match seen.revision.or((!is_named_by_commit).then_some(1)) {
             Some(revision) if revision != self.revision() => {
                 Err(self.changed(&format!("it is at revision {}, not {revision}", self.revision())))
@@ -124,6 +123,7 @@ impl Change {
             text: self.texts.keep_prose(review.text.as_ref()),
             commit: review.seen.commit.clone().or(delivery.head().cloned()),
             fingerprint: present.clone(),
+            is_outdated: false,
             at: self.now,
         });
         if delivery.reviews.len() > limits::REVIEWS_PER_DELIVERY
@@ -159,9 +159,20 @@ impl Change {
             .events
             .iter()
             .any(|event| event.kind == EventKind::DeliveryCreated && event.subject.as_deref() == Some(id.as_str()));
-        if !is_new && run.delivery(delivery.number).is_some_and(|stored| !stored.has_same_content(delivery)) {
+        let Some(stored) = run.delivery(delivery.number).filter(|_| !is_new) else { return };
+        let has_new_details = !stored.has_same_details(delivery);
+        if has_new_details || stored.commits != delivery.commits {
             delivery.changes += 1;
-            delivery.has_changed_under_review |= run.was_taken_back || run.submitted_at.is_some();
+            delivery.has_changed_under_review |= run.has_been_submitted();
+        }
+        if has_new_details {
+            delivery.have_details_changed_under_review |= run.has_been_submitted();
+            // A review on GitHub is of the commits alone.
+            let is_affected = |review: &&mut Review| {
+                review.decision == ReviewDecision::Approved
+                    && !review.reviewer.as_str().starts_with(Name::GITHUB_PREFIX)
+            };
+            delivery.reviews.iter_mut().filter(is_affected).for_each(|review| review.is_outdated = true);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What keeps an author from getting round its task's gate, by any way but a review.
 
 use super::{Change, edit::default_gate};
-use crate::domain::{Code, DeliveryKind, DoneWhen, Error, Identity, IdentityType, Result, Ring, Task, Waiver};
+use crate::domain::{Code, DoneWhen, Error, Identity, IdentityType, Result, Ring, Task, Waiver};
 
 impl Identity {
     fn is_plain_agent(&self) -> bool {
@@ -45,15 +45,18 @@ impl Task {
 }
 
 impl Change {
-    /// Call it after an edit that names `done_when`.
-    pub fn note_waiver(&mut self, gate_before: DoneWhen, caller: &Identity) {
+    /// Call it after an edit that sets `done_when` or `expects`. `before` is the task as it was.
+    pub fn note_waiver(&mut self, before: &Task, caller: &Identity) {
         let task = &mut self.task;
-        if !caller.is_plain_agent() || caller.name == task.created_by {
+        if !caller.is_plain_agent() {
             task.waiver = None;
-        } else if task.done_when < gate_before {
-            let earlier = task.waiver.take().filter(|waiver| waiver.by == caller.name);
-            let gate = earlier.map_or(gate_before, |earlier| earlier.gate.max(gate_before));
-            task.waiver = Some(Waiver { by: caller.name.clone(), gate });
+        } else if task.is_laxer_than(before) {
+            let mut waiver = Waiver { by: caller.name.clone(), gate: before.done_when, expects: before.expects };
+            if let Some(earlier) = task.waiver.take().filter(|earlier| earlier.by == caller.name) {
+                waiver.gate = waiver.gate.max(earlier.gate);
+                waiver.expects = earlier.expects.or(waiver.expects);
+            }
+            task.waiver = Some(waiver);
         }
     }
 
@@ -62,8 +65,8 @@ impl Change {
         let task = &mut self.task;
         let is_claimants = |waiver: &mut Waiver| task.run.as_ref().is_some_and(|run| run.claimant == waiver.by);
         if let Some(waiver) = task.waiver.take_if(is_claimants) {
-            let strongest = if task.expects == Some(DeliveryKind::Report) { DoneWhen::Approved } else { waiver.gate };
-            task.done_when = task.done_when.max(waiver.gate.min(strongest));
+            task.done_when = task.done_when.max(waiver.gate);
+            task.expects = waiver.expects;
         }
     }
 }

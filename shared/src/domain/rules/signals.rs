@@ -1,8 +1,8 @@
 //! Every change to a signal once it has been sent. Each move of its routing state goes through `route`.
 
 use crate::domain::{
-    Code, Decision, Error, Identity, IdentityType, Name, Prose, Result, Routing, Signal, SignalType, TaskStatus, Time,
-    Verdict, limits,
+    Address, Code, Decision, Error, Identity, IdentityType, Name, Prose, Result, Routing, Signal, SignalType,
+    TaskStatus, Time, Verdict, limits,
 };
 
 impl Signal {
@@ -150,6 +150,15 @@ impl Signal {
         self.close(caller, TaskStatus::Done)
     }
 
+    /// Where a reply by `replier` goes if it names no address, so that it reaches no one new.
+    pub fn address_for_reply(&self, replier: &Name) -> Address {
+        let is_shared = self.to.to_identity.is_none() && self.to.to_role.is_none();
+        if is_shared || self.from_identity == *replier || self.from_identity == Name::system() {
+            return self.to.clone();
+        }
+        Address { to_identity: Some(self.from_identity.clone()), ..Address::default() }
+    }
+
     /// Drops all that anyone wrote in it. A request that is still open is rejected, so no task waits on it for ever.
     pub fn delete(&mut self, admin: &Name, now: Time) {
         if self.is_open_gate() {
@@ -173,7 +182,7 @@ impl Signal {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::{Address, SignalId};
+    use crate::domain::SignalId;
 
     #[test]
     fn routing_moves_along_exactly_the_published_table() {

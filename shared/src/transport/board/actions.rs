@@ -74,8 +74,10 @@ pub fn answer(visit: &Visit<'_>, gate: &Value) -> Html {
     form(visit, "approvals.decide", &[("signal_id", text(gate))], "inline", controls)
 }
 
-pub fn review(visit: &Visit<'_>, delivery: &Value, revision: &Value) -> Html {
+pub fn review(visit: &Visit<'_>, delivery: &Value, revision: &Value, has_changed: bool) -> Html {
     let controls = html! {
+        // The page refreshes by itself, so the content may have changed between the reading and the click.
+        @if has_changed { label.confirm { input type="checkbox" required; " It has changed. I have read revision " (revision) "." } }
         input name="text" aria-label="Feedback" placeholder="Feedback" autocomplete="off";
         button name="decision" value="changes_requested" { "Request changes" }
         button.primary name="decision" value="approved" { "Approve" }

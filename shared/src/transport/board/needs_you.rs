@@ -40,14 +40,12 @@ pub async fn section(visit: &Visit<'_>, status: &Value) -> Html {
     }
     let reviews: Vec<_> = each(&status["submitted"]).filter(|item| item["subject_id"].is_string()).collect();
     for item in reviews.iter().take(SHOWN_OF_EACH) {
-        rows.push(row(
-            "review",
-            "Review",
-            title(item),
-            text(&item["detail"]),
-            &item["since"],
-            actions::review(visit, &item["subject_id"], &item["revision"]),
-        ));
+        let action = if item["changed_under_review"] == true {
+            html! { a.button href=(task_link(&item["task_id"])) { "Read it" } }
+        } else {
+            actions::review(visit, &item["subject_id"], &item["revision"], false)
+        };
+        rows.push(row("review", "Review", title(item), text(&item["detail"]), &item["since"], action));
     }
     for item in shown("holds") {
         let retry = actions::button(visit, "tasks.retry", &[("task_id", text(&item["task_id"]))], "Retry");

@@ -140,7 +140,7 @@ fn delivery(visit: &Visit<'_>, delivery: &Value, is_live: bool) -> Html {
                 (prose(&review["text"]))
             }
             @for explanation in each(&delivery["ignored_reviews"]) { p.quiet { (with_code(text(explanation))) } }
-            @if is_live && !is_own { (actions::review(visit, &delivery["id"], &delivery["revision"])) }
+            @if is_live && !is_own { (actions::review(visit, &delivery["id"], &delivery["revision"], delivery["changed_under_review"] == true)) }
         }
     }
 }

@@ -53,6 +53,7 @@ struct PullRequest {
     state: String,
     merged: Option<bool>,
     merged_by: Option<User>,
+    merged_at: Option<Time>,
     head: Head,
     updated_at: Time,
 }
@@ -105,6 +106,7 @@ struct CheckRun {
 #[derive(Deserialize)]
 struct CheckSuite {
     id: Option<u64>,
+    created_at: Option<Time>,
 }
 
 #[derive(Deserialize)]
@@ -150,7 +152,7 @@ impl PullEvent {
         };
         GithubNews::Snapshot {
             name: PullName::new(&self.repository.full_name.0, pull.number),
-            snapshot: PullSnapshot { state, head: pull.head.sha.0, at: pull.updated_at },
+            snapshot: PullSnapshot { state, head: pull.head.sha.0, at: pull.merged_at.unwrap_or(pull.updated_at) },
             before: self.before.map(|sha| sha.0),
             changes_state: ["closed", "reopened"].contains(&self.action.as_str()),
         }
@@ -195,8 +197,14 @@ impl CheckEvent {
             sha: run.head_sha.0,
             pulls: run.pull_requests.iter().map(|pull| pull.number).take(limits::GITHUB_PULLS).collect(),
             name: run.name.0,
-            suite: run.check_suite.and_then(|suite| suite.id),
-            result: CheckResult { id: run.id, status, is_void, at: run.completed_at.unwrap_or_default() },
+            suite: run.check_suite.as_ref().and_then(|suite| suite.id),
+            result: CheckResult {
+                id: run.id,
+                status,
+                is_void,
+                at: run.completed_at.unwrap_or_default(),
+                suite_created_at: run.check_suite.and_then(|suite| suite.created_at),
+            },
         })
     }
 }
@@ -214,7 +222,7 @@ impl StatusEvent {
             pulls: Vec::new(),
             name: self.context.0,
             suite: None,
-            result: CheckResult { id: self.id, status, is_void: false, at: self.updated_at },
+            result: CheckResult { id: self.id, status, is_void: false, at: self.updated_at, suite_created_at: None },
         }
     }
 }
