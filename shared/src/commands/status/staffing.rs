@@ -10,7 +10,7 @@ use crate::{
     store::{Hint, Range, Reach, Store},
 };
 
-const FIRST_READ: usize = 50;
+const FIRST_READ: usize = 8;
 const LONGEST_READ: usize = 2000;
 /// How many different sets of unmet needs are counted.
 const GROUPS: usize = 2 * LISTED;
@@ -28,7 +28,7 @@ pub async fn unstaffed(store: &Store, ring: &Name, identities: &[Identity]) -> R
         entries.dedup_by(|next, first| Reach::needs_of(&next.sort) == Reach::needs_of(&first.sort));
         let Some(last) = entries.last() else { break };
         // Long reads pay only where the groups are small.
-        unsearched = past(Reach::needs_of(&last.sort)).first((4 * entries.len()).clamp(FIRST_READ, LONGEST_READ));
+        unsearched = past(Reach::needs_of(&last.sort)).first((FIRST_READ * entries.len()).clamp(FIRST_READ, LONGEST_READ));
         groups.extend(entries.iter().filter(is_unmet).map(|entry| sharing(Reach::needs_of(&entry.sort))));
     }
 
