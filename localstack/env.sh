@@ -34,7 +34,7 @@ install_tools() {
     cmp -s "$wanted" "$folder/installed.txt" && return
     say "Installing the $1 tools"
     python3 -m venv --clear "$folder"
-    quietly "$folder/bin/pip" install --requirement "$wanted"
+    quietly "$folder/bin/pip" install --requirement "$wanted" || return
     cp "$wanted" "$folder/installed.txt"
 }
 

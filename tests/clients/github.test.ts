@@ -19,7 +19,8 @@ function example(event: string, action: string, conclusion?: string): Payload {
 }
 
 async function send(event: string, payload: Payload, repo: string): Promise<boolean> {
-  const body = JSON.stringify(payload).replaceAll("Codertocat/Hello-World", repo);
+  // An approval or a merge from before the task was made would not count, so the examples' years move to the future.
+  const body = JSON.stringify(payload).replaceAll("Codertocat/Hello-World", repo).replaceAll(/"20(?=\d\d-\d\d-\d\dT)/g, '"21');
   const signature = `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`;
   const headers = { "Content-Type": "application/json", "X-GitHub-Event": event, "X-Hub-Signature-256": signature };
   const response = await fetch(`${url}/integrations/github`, { method: "POST", headers, body });
