@@ -58,6 +58,8 @@ stack_output() {
 deploy() {
     local architecture=x86_64
     [[ $(uname -m) == x86_64 ]] || architecture=arm64
-    quietly sam deploy --template-file infra/template.yaml --stack-name "$stack" --resolve-s3 --capabilities CAPABILITY_IAM \
+    # The bucket that SAM would make refuses plain HTTP, which is all that the emulator speaks.
+    curl --silent --output /dev/null --aws-sigv4 "aws:amz:$AWS_REGION:s3" --user test:test --request PUT "$AWS_ENDPOINT_URL/chorus-zips"
+    quietly sam deploy --template-file infra/template.yaml --stack-name "$stack" --s3-bucket chorus-zips --capabilities CAPABILITY_IAM \
         --no-fail-on-empty-changeset --no-progressbar --parameter-overrides "Architecture=$architecture" AllowPrivateWebhooks=true "$@"
 }
