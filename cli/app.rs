@@ -3,12 +3,17 @@
 use std::{env, ffi::OsString};
 
 use anyhow::{Result, bail};
-use chorus_shared::commands::{self, CATALOG, Entry};
+use chorus_shared::catalog::{self, CATALOG, Entry};
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand};
 use clap_complete::Shell;
 use tokio::runtime::Builder;
 
-use crate::{admin, board, demo, flags, graph, login, logs, mcp, render, server, tail, transfer, verbs, work};
+use crate::{
+    demo, runner, server,
+    server::admin,
+    terminal,
+    verbs::{board, catalog_verb, flags, graph, login, logs, mcp, tail, transfer},
+};
 
 pub const JSON: &str = "json";
 
@@ -68,7 +73,7 @@ enum Own {
         no_open: bool,
     },
     /// Run an agent on each task that comes, in a checkout of its own
-    Work(work::Options),
+    Work(runner::Options),
     /// Show what an agent said, ran and changed
     Logs(logs::Options),
     /// Serve MCP on standard input and output
@@ -113,10 +118,10 @@ fn tree(is_wanted: impl Fn(&Entry) -> bool) -> Command {
         .arg(json.display_order(usize::MAX));
     for entry in CATALOG.iter().filter(|entry| is_wanted(entry)) {
         for (word, _) in SHORTCUTS.iter().filter(|(_, name)| *name == entry.spec.name) {
-            root = root.subcommand(verbs::command(entry, &[(*word).to_owned()]));
+            root = root.subcommand(catalog_verb::build(entry, &[(*word).to_owned()]));
         }
         let words = words_of(entry);
-        root = graft(root, &words[..words.len() - 1], verbs::command(entry, &words));
+        root = graft(root, &words[..words.len() - 1], catalog_verb::build(entry, &words));
     }
     graft(root, &["signals".into()], tail::command())
 }
@@ -148,7 +153,7 @@ pub fn parse() -> (ArgMatches, Option<&'static Entry>) {
     let words: Vec<_> = words.take(3).map(|word| flags::kebab(&word)).collect();
     let shortcut = SHORTCUTS.iter().find(|(word, _)| words.first().is_some_and(|first| first == word));
     let chosen = shortcut
-        .and_then(|(_, name)| commands::find(name))
+        .and_then(|(_, name)| catalog::find(name))
         .or(CATALOG.iter().rfind(|entry| words.starts_with(&words_of(entry))));
     let arguments = chosen.map(|entry| flags::attach_booleans(entry.shape(), &arguments)).unwrap_or(arguments);
     (tree(|entry| chosen.is_none_or(|chosen| chosen.spec.name == entry.spec.name)).get_matches_from(arguments), chosen)
@@ -162,7 +167,7 @@ pub fn dispatch(matches: &ArgMatches, chosen: Option<&'static Entry>) -> Result<
     }
     let runtime = Builder::new_current_thread().enable_all().build()?;
     if let Some(entry) = chosen {
-        return runtime.block_on(verbs::run(entry, given, as_json));
+        return runtime.block_on(catalog_verb::run(entry, given, as_json));
     }
     if verb == graph::VERB {
         return runtime.block_on(graph::run(graph::Options::from_arg_matches(given)?, as_json));
@@ -174,7 +179,7 @@ pub fn dispatch(matches: &ArgMatches, chosen: Option<&'static Entry>) -> Result<
         Ok(Own::Serve(options)) => Builder::new_multi_thread().enable_all().build()?.block_on(server::serve(options)),
         Ok(Own::Login(options)) => runtime.block_on(login::run(options, as_json)),
         Ok(Own::Admin(action)) => runtime.block_on(admin::run(action, as_json)),
-        Ok(Own::Work(options)) => runtime.block_on(work::run(options)),
+        Ok(Own::Work(options)) => runtime.block_on(runner::run(options)),
         Ok(Own::Logs(options)) => runtime.block_on(logs::run(options, as_json)),
         Ok(Own::Mcp(options)) => {
             let served = runtime.block_on(mcp::run(options));
@@ -189,7 +194,7 @@ pub fn dispatch(matches: &ArgMatches, chosen: Option<&'static Entry>) -> Result<
         Ok(Own::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut tree(|_| true), "chorus", &mut script);
-            render::print(&String::from_utf8(script)?)
+            terminal::print(&String::from_utf8(script)?)
         }
         Err(_) => bail!("put the verb before its options, as in `chorus tasks get $TASK`"),
     }

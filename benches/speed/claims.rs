@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use chorus::sqlite::SqliteTable;
+use chorus::server::sqlite::SqliteTable;
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tokio::time::sleep;

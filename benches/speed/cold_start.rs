@@ -78,7 +78,8 @@ pub async fn run() {
     let dynamo = support::dynamo().await;
     let fleet = Fleet::on(dynamo.table().await).await;
     let event = json!({
-        "version": "2.0", "routeKey": "POST /tasks", "rawPath": "/tasks", "rawQueryString": "", "isBase64Encoded": false,
+        "version": "2.0", "routeKey": "POST /tasks", "rawPath": "/tasks", "rawQueryString": "",
+            "isBase64Encoded": false,
         "headers": {"host": "chorus", "authorization": format!("Bearer {}", fleet.secret.expose())},
         "requestContext": {"http": {"method": "POST", "path": "/tasks"}, "timeEpoch": 0},
         "body": json!({"ring": "dev", "title": "t"}).to_string(),

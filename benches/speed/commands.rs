@@ -7,7 +7,7 @@ use std::{
 
 use chorus::client::Client;
 use chorus_shared::{
-    commands::{CATALOG, Entry},
+    catalog::{CATALOG, Entry},
     random_token,
     transport::mcp::tool_name,
 };
@@ -26,7 +26,12 @@ async fn add_a_days_work(stage: &Stage) {
     let (other, admin) = (&stage.other, &stage.admin);
     other.call_by_name("plans.apply", crate::graph::plan(&random_token(), 60, 120)).await.unwrap();
     let attempt = async |number| {
-        let task = json!({"ring": "dev", "title": random_token(), "body": "b".repeat(fastrand::usize(..2000)), "priority": fastrand::i8(-2..3)});
+        let task = json!({
+            "ring": "dev",
+            "title": random_token(),
+            "body": "b".repeat(fastrand::usize(..2000)),
+            "priority": fastrand::i8(-2..3),
+        });
         let task = other.call_by_name("tasks.create", task).await.unwrap()["id"].take();
         let run = other.call_by_name("tasks.claim", json!({"task_id": task})).await.unwrap()["run"]["id"].take();
         other.call_by_name("runs.heartbeat", json!({"run_id": run})).await.unwrap();
@@ -40,7 +45,15 @@ async fn add_a_days_work(stage: &Stage) {
     };
     join_all((0..140).map(attempt)).await;
     for kind in ["pulse", "sense", "alert", "query"] {
-        let signal = |_| json!({"signal_type": kind, "content": random_token(), "from_role": "agent", "to_ring": "dev", "urgency": fastrand::f64()});
+        let signal = |_| {
+            json!({
+                "signal_type": kind,
+                "content": random_token(),
+                "from_role": "agent",
+                "to_ring": "dev",
+                "urgency": fastrand::f64(),
+            })
+        };
         other
             .call_by_name("signals.batch_emit", json!({"signals": Vec::from_iter((0..25).map(signal))}))
             .await

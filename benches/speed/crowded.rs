@@ -1,6 +1,6 @@
 //! The cycle rate of a store that is full of other things.
 
-use chorus::sqlite::SqliteTable;
+use chorus::server::sqlite::SqliteTable;
 use chorus_shared::{
     domain::Time,
     engine::{Clock, SystemClock, position_at},

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use chorus::client::Client;
 use chorus_shared::{
-    commands,
-    engine::{Engine, Secret, Settings},
+    access::{Secret, bootstrap, callers},
+    catalog,
+    engine::{Engine, Settings},
     random_token,
     store::Table,
 };
@@ -26,7 +27,7 @@ pub struct Instance {
 impl Fleet {
     pub async fn on(table: impl Table + 'static) -> Self {
         let fleet = Self { table: Arc::new(Tap::on(Arc::new(table))), secret: Secret::generate() };
-        fleet.instance().engine.bootstrap(&fleet.secret, false).await.unwrap();
+        bootstrap::set_up(&fleet.instance().engine, &fleet.secret, false).await.unwrap();
         fleet
     }
 
@@ -47,8 +48,9 @@ impl Fleet {
 impl Instance {
     pub async fn write(&self, command: &str, mut input: Value) -> Value {
         input["transition_id"] = random_token().into();
-        let (caller, input) = (self.engine.authenticate(&self.key).await.unwrap(), input.as_object().unwrap().clone());
-        let reply = commands::find(command).unwrap().call(&self.engine, &caller, input).await.unwrap();
+        let (caller, input) =
+            (callers::authenticate(&self.engine, &self.key).await.unwrap(), input.as_object().unwrap().clone());
+        let reply = catalog::find(command).unwrap().call(&self.engine, &caller, input).await.unwrap();
         serde_json::from_str(reply.get()).unwrap()
     }
 }

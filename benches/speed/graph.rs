@@ -16,7 +16,12 @@ pub fn plan(name: &str, tasks: usize, edges: usize) -> Value {
     }
     let task = |key: usize| {
         let blockers: Vec<_> = chosen.range((key, 0)..(key + 1, 0)).map(|(_, blocker)| blocker.to_string()).collect();
-        json!({"key": key.to_string(), "title": format!("task {key}"), "body": format!("{key:0>400}"), "blocked_by": blockers})
+        json!({
+            "key": key.to_string(),
+            "title": format!("task {key}"),
+            "body": format!("{key:0>400}"),
+            "blocked_by": blockers,
+        })
     };
     json!({"ring": "dev", "name": name, "tasks": Vec::from_iter((0..tasks).map(task))})
 }

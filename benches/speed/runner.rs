@@ -63,7 +63,8 @@ fn time_starts(files: usize) {
         fs::create_dir_all(&folder).unwrap();
         fs::write(folder.join(format!("{number}.txt")), format!("line of file {number}\n").repeat(250)).unwrap();
     }
-    let commit = "git init -q; git config gc.auto 0; git config user.name n; git config user.email n@localhost; git add .; git commit -qm all; git gc -q";
+    let commit = "git init -q; git config gc.auto 0; git config user.name n; git config user.email n@localhost; git \
+        add .; git commit -qm all; git gc -q";
     assert!(
         std::process::Command::new("sh")
             .args(["-ec", commit])

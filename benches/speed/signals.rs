@@ -12,10 +12,17 @@ use serde_json::{Value, json};
 use crate::support::{self, Home};
 
 fn alert(more: &Value) -> Value {
-    json!({"signal_type": "alert", "content": "x".repeat(200), "from_role": "operator", "to_identity": more["to_identity"], "urgency": more["urgency"]})
+    json!({
+        "signal_type": "alert",
+        "content": "x".repeat(200),
+        "from_role": "operator",
+        "to_identity": more["to_identity"],
+        "urgency": more["urgency"],
+    })
 }
 
-/// A third each: direct with any urgency, to everyone, and to someone else. With `resolves`, the reader resolves its own.
+/// A third each: direct with any urgency, to everyone, and to someone else. With `resolves`, the reader resolves its
+/// own.
 async fn add_history(client: &Client, count: usize, resolves: bool) {
     for _ in 0..count / 25 {
         let kinds = || {

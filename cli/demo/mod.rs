@@ -7,14 +7,24 @@ use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use chorus_shared::{
-    commands,
-    engine::{Engine, Secret, Settings},
+    access::{Secret, bootstrap},
+    catalog,
+    commands::{
+        graph::apply_plan::ApplyPlan,
+        identities::{create::CreateIdentity, update::IdentityFields},
+    },
+    engine::{Engine, Settings},
 };
 use futures_util::future::try_join_all;
-use serde_json::json;
 use tokio::net::TcpListener;
 
-use crate::{board::login_link, client::Client, plan_file, render::print, server, sqlite::SqliteTable};
+use crate::{
+    client::Client,
+    server,
+    server::sqlite::SqliteTable,
+    terminal::print,
+    verbs::{board::login_link, plan_file},
+};
 
 const PLAN: &str = include_str!("../../examples/plan.yaml");
 const LONGEST: Duration = Duration::from_secs(19);
@@ -22,7 +32,7 @@ const LONGEST: Duration = Duration::from_secs(19);
 pub async fn run(keep: bool) -> Result<()> {
     let (folder, secret, stop) = (tempfile::tempdir()?, Secret::generate(), crate::stop::stop_signal()?);
     let engine = Arc::new(Engine::new(Arc::new(SqliteTable::open(folder.path())?), Settings::default()));
-    engine.bootstrap(&secret, false).await?;
+    bootstrap::set_up(&engine, &secret, false).await?;
     let socket = TcpListener::bind("127.0.0.1:0").await?;
     let url = format!("http://{}", socket.local_addr()?);
     let admin = Client::new(&url, secret.expose())?;
@@ -43,19 +53,20 @@ pub async fn run(keep: bool) -> Result<()> {
 }
 
 async fn play(admin: &Client, url: &str) -> Result<()> {
-    print(&format!(
-        "Three workers are about to take a plan of eight tasks. One will die, and one will ask a question.\nWatch: {}\n",
-        login_link(admin, url).await?
-    ))?;
+    print("Three workers are about to take a plan of eight tasks. One will die, and one will ask a question.")?;
+    print(&format!("Watch: {}", login_link(admin, url).await?))?;
     let mut builders = Vec::new();
     for number in 1..=3 {
-        let created = admin.call_by_name("identities.create", json!({"name": format!("builder-{number}")})).await?;
-        builders.push(Client::new(url, created["api_key"].as_str().context("no key came")?)?);
+        let name = format!("builder-{number}").parse().map_err(anyhow::Error::msg)?;
+        let created = admin.call(CreateIdentity { name, fields: IdentityFields::default() }).await?;
+        builders.push(Client::new(url, created.api_key.context("no key came")?.expose())?);
     }
-    let plan = plan_file::parse(PLAN, commands::find("plans.apply").context("it is in the catalog")?.shape())?;
-    let ids = admin.call_with_own_defaults("plans.apply", plan.into()).await?["ids"].take();
+    let entry = catalog::find("plans.apply").context("it is in the catalog")?;
+    let mut plan = plan_file::parse(PLAN, entry.shape())?;
+    admin.fill_own_defaults(entry, &mut plan).await?;
+    let ids = admin.call(entry.parse_input::<ApplyPlan>(plan)?).await?.ids;
     tokio::select! {
-        told = narrator::narrate(admin, &ids) => told,
+        told = narrator::narrate(admin, ids.len()) => told,
         failed = try_join_all(builders.iter().map(|builder| workers::build(builder, &ids))) => failed.map(drop),
         failed = workers::supervise(admin, &ids) => failed,
     }

@@ -10,12 +10,11 @@ use chorus_shared::{
         sender::{Sender, TIMEOUT},
         sweep::{Until, queue_due, sweep_outbox},
     },
-    domain,
     engine::Engine,
 };
 use tokio::time::sleep;
 
-use super::queue::LocalQueue;
+use super::queue::{LocalQueue, note_failure};
 
 const TICK: Duration = Duration::from_secs(1);
 const SWEEP_EVERY: Duration = Duration::from_secs(5);
@@ -56,10 +55,4 @@ pub fn start(engine: Arc<Engine>) -> Result<impl Future<Output = Infallible>> {
             never = reaping => never,
         }
     })
-}
-
-pub fn note_failure<T>(work: &str, outcome: domain::Result<T>) {
-    if let Err(error) = outcome {
-        tracing::warn!(work, %error, "left for a later pass");
-    }
 }

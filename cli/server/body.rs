@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use chorus_shared::{
-    commands::require_within,
+    catalog::require_within,
     domain::{Code, Result, limits::BULK_REQUEST_BYTES},
 };
 use http_body_util::BodyExt;

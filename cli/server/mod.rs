@@ -1,11 +1,13 @@
 //! `chorus serve`: the service and its background work in one process.
 
+pub mod admin;
 pub mod background;
 mod body;
 mod crowding;
 mod listener;
 mod queue;
 mod setup;
+pub mod sqlite;
 
 use std::{net::SocketAddr, path::PathBuf, sync::Arc};
 
@@ -18,7 +20,7 @@ pub use listener::listen;
 use tokio::net::TcpListener;
 use tracing::Level;
 
-use crate::{admin, profile, render, sqlite::SqliteTable, stop::stop_signal};
+use crate::{client::profile, server::sqlite::SqliteTable, stop::stop_signal, terminal};
 
 #[derive(clap::Args)]
 #[command(after_help = "The first start makes ring `dev` and an admin, whose key goes to DIR/admin.key.
@@ -59,7 +61,7 @@ pub async fn serve(options: Options) -> Result<()> {
         let advice = setup::prepare(&engine, &folder, &url).await?;
         (engine, format!("Data: {}\n{advice}", folder.display()))
     };
-    render::print(&format!("Chorus is listening on {url}\n{notes}"))?;
+    terminal::print(&format!("Chorus is listening on {url}\n{notes}"))?;
 
     let engine = Arc::new(engine);
     let background = background::start(engine.clone())?;

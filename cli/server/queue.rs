@@ -9,12 +9,11 @@ use std::{
 use async_trait::async_trait;
 use chorus_shared::{
     background::{Message, Queue, dispatch::dispatch, sender::Sender},
+    domain,
     domain::{WebhookDeliveryId, WebhookId},
     engine::Engine,
 };
 use parking_lot::Mutex;
-
-use super::background::note_failure;
 
 const SENT_AT_ONCE: usize = 16;
 const WAITING: usize = 10_000;
@@ -31,7 +30,7 @@ struct Shared {
 #[derive(Default)]
 struct Lane {
     waiting: VecDeque<WebhookDeliveryId>,
-    /// Those waiting and those being sent, which stay due until their attempt is recorded.
+    /// Those waiting and those being sent, which stay due until their try is recorded.
     known: HashSet<WebhookDeliveryId>,
     senders: usize,
 }
@@ -73,5 +72,11 @@ impl Queue for LocalQueue {
                 lane.waiting.push_back(message.delivery);
             }
         }
+    }
+}
+
+pub fn note_failure<T>(work: &str, outcome: domain::Result<T>) {
+    if let Err(error) = outcome {
+        tracing::warn!(work, %error, "left for a later pass");
     }
 }

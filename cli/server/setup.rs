@@ -3,9 +3,12 @@
 use std::{fs, path::Path};
 
 use anyhow::Result;
-use chorus_shared::engine::{Engine, Secret};
+use chorus_shared::{
+    access::{Secret, bootstrap, callers},
+    engine::Engine,
+};
 
-use crate::{files, profile::Profile};
+use crate::{client::profile::Profile, files};
 
 /// Returns a line that says how to call the server.
 pub async fn prepare(engine: &Engine, folder: &Path, url: &str) -> Result<String> {
@@ -14,12 +17,12 @@ pub async fn prepare(engine: &Engine, folder: &Path, url: &str) -> Result<String
         // The file first: after a crash between the two, the next start simply makes another key.
         let secret = Secret::generate();
         files::write_private(&key_file, &format!("{}\n", secret.expose()))?;
-        engine.bootstrap(&secret, false).await?;
+        bootstrap::set_up(engine, &secret, false).await?;
     }
 
     const READY: &str = "In another terminal, try: chorus tasks create --title \"first task\" --ring dev";
     let log_in = format!("To use it: chorus login {url} < {}", key_file.display());
-    let is_known = async |key: &str| engine.authenticate(key.trim()).await.is_ok();
+    let is_known = async |key: &str| callers::authenticate(engine, key.trim()).await.is_ok();
     let key = match Profile::saved() {
         Ok(Some(saved)) if saved.url == url && is_known(&saved.api_key).await => return Ok(READY.into()),
         Ok(None) => fs::read_to_string(&key_file).unwrap_or_default(),

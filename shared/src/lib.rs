@@ -1,14 +1,21 @@
 //! Everything that the local binary and the Lambda functions share.
 //!
-//! Imports point one way: transport → commands → engine → store → domain, and background → engine.
+//! Each module imports only those after it in this list: transport, background, catalog, commands, views, contract,
+//! paging, features, access, engine, store, domain.
 
+pub mod access;
 pub mod background;
+pub mod catalog;
 pub mod commands;
+pub mod contract;
 pub mod domain;
 pub mod engine;
+pub mod features;
 pub mod logging;
+pub mod paging;
 pub mod store;
 pub mod transport;
+pub mod views;
 
 /// From the operating system, so fit for secrets.
 fn random_bytes<const N: usize>() -> [u8; N] {

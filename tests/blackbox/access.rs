@@ -1,6 +1,6 @@
 //! Keys, membership and admin rights.
 
-use chorus_shared::commands::CATALOG;
+use chorus_shared::catalog::CATALOG;
 
 use crate::harness::*;
 
@@ -46,7 +46,9 @@ async fn a_revoked_key_stops_working_even_in_a_wait(world: &World) {
     let World { ann, bob, .. } = world;
     let spare = ann.ok("keys.create", json!({})).await;
     let waiter = world.elsewhere(&ann.with_key(&spare["api_key"])).await;
-    assert_like!(waiter.ok("identity.whoami", json!({})).await, {"name": ann.name, "type": "agent", "roles": ["agent"], "is_admin": false});
+    assert_like!(waiter.ok("identity.whoami", json!({})).await, {
+        "name": ann.name, "type": "agent", "roles": ["agent"], "is_admin": false
+    });
     bob.refused("FORBIDDEN", "keys.revoke", json!({"key_id": spare["id"]})).await;
     bob.refused("FORBIDDEN", "keys.create", json!({"identity": ann.name})).await;
 
@@ -64,12 +66,18 @@ async fn names_are_unique_in_any_letter_case(World { admin, ann, ring, .. }: &Wo
         admin.refused("NAME_TAKEN", command, json!({"name": name.to_uppercase()})).await;
     }
     admin.refused("ROLE_NOT_FOUND", "identities.update", json!({"name": ann.name, "roles": ["nobody"]})).await;
-    assert_like!(admin.ok("identities.update", json!({"name": ann.name, "roles": [ring]})).await, {"roles": [ring], "rings": [ring]});
+    assert_like!(admin.ok("identities.update", json!({
+        "name": ann.name, "roles": [ring]
+    })).await, {"roles": [ring], "rings": [ring]});
 }
 
 async fn the_last_admin_key_stays(world: &World) {
     let admin = &world.admin;
-    let key_of = async |actor: &Actor| json!({"key_id": admin.ok("keys.list", json!({"identity": actor.name})).await["keys"][0]["id"]});
+    let key_of = async |actor: &Actor| {
+        json!({
+            "key_id": admin.ok("keys.list", json!({"identity": actor.name})).await["keys"][0]["id"]
+        })
+    };
     admin.refused("LAST_ADMIN_KEY", "keys.revoke", key_of(admin).await).await;
     admin.refused("LAST_ADMIN_KEY", "identities.update", json!({"name": "admin", "is_admin": false})).await;
 

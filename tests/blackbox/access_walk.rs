@@ -1,6 +1,6 @@
 //! Every command, on every transport, as every kind of caller.
 
-use chorus_shared::{commands::CATALOG, transport::mcp::tool_name};
+use chorus_shared::{catalog::CATALOG, transport::mcp::tool_name};
 
 use crate::harness::*;
 
@@ -47,7 +47,7 @@ fn expected(command: &str, who: Who) -> u16 {
 }
 
 async fn status_over_mcp(actor: &Actor, command: &str, input: Value) -> u16 {
-    let name = tool_name(chorus_shared::commands::find(command).unwrap());
+    let name = tool_name(chorus_shared::catalog::find(command).unwrap());
     let reply = crate::mcp::rpc(actor, "/mcp", "tools/call", json!({"name": name, "arguments": input})).await;
     let refusal = reply["result"]["content"][0]["text"].as_str().filter(|_| reply["result"]["isError"] == true);
     let code = reply["error"]["code"].as_str().or(refusal.and_then(|text| text.split(':').next()));

@@ -35,7 +35,9 @@ async fn a_question_frees_the_worker_and_its_answer_reaches_the_next_attempt(wor
 
     let claim = bob.claim(&ann.create(json!({})).await).await;
     let asked = bob.ok("tasks.ask", claim.by_lock(json!({"question": "which table?"}))).await;
-    assert_like!(asked, {"task": {"state": "blocked", "claim_lock": null, "failure_count": 0}, "run": {"state": "interrupted"},
+    assert_like!(asked, {"task": {
+        "state": "blocked", "claim_lock": null, "failure_count": 0
+    }, "run": {"state": "interrupted"},
         "signal": {"signal_type": "approval_request", "to_identity": ann.name, "task_id": claim.task}});
     let gate = &asked["signal"]["id"];
     let questions = ann.ok("rings.status", json!({"name": ring})).await["questions"].take();
@@ -43,9 +45,13 @@ async fn a_question_frees_the_worker_and_its_answer_reaches_the_next_attempt(wor
     assert_mentions(&questions, loose.as_str().unwrap());
     assert_mentions(&questions, &format!("chorus approvals decide {}", gate.as_str().unwrap()));
 
-    assert_like!(ann.ok("approvals.decide", verdict(gate, "approved")).await, {"unblocked": [claim.task], "approval": {"decided_by": ann.name}});
+    assert_like!(ann.ok("approvals.decide", verdict(gate, "approved")).await, {
+        "unblocked": [claim.task], "approval": {"decided_by": ann.name}
+    });
     let next = world.member("cy", json!({})).await.next(json!({})).await;
-    assert_like!(next.reply["context"], {"answers": [{"question": "which table?", "decision": "approved", "reason": "use the new table"}]});
+    assert_like!(next.reply["context"], {
+        "answers": [{"question": "which table?", "decision": "approved", "reason": "use the new table"}]
+    });
 }
 
 async fn a_gate_is_decided_once_by_a_fit_recipient(world: &World) {

@@ -35,8 +35,12 @@ async fn status_finds_what_is_stuck_behind_a_backlog(world: &World) {
     ann.ok("tasks.ask", asking.by_lock(json!({"question": "Why?"}))).await;
 
     let status = bob.status().await;
-    assert_like!(status, {"unstaffed": [{"task_id": unstaffed}], "questions": [{"task_id": asking.task}], "truncated": true});
-    assert_like!(status["counts"], {"waiting": exactly(750), "blocked": exactly(754), "dead_ended": exactly(1), "unstaffed": exactly(1)});
+    assert_like!(status, {
+        "unstaffed": [{"task_id": unstaffed}], "questions": [{"task_id": asking.task}], "truncated": true
+    });
+    assert_like!(status["counts"], {
+        "waiting": exactly(750), "blocked": exactly(754), "dead_ended": exactly(1), "unstaffed": exactly(1)
+    });
     for root in [cancelled, unstarted, outside] {
         let item = entries(&status["root_blockers"]).iter().find(|item| item["task_id"] == root);
         assert_mentions(&json!(item), "holds up at least 1");
@@ -57,7 +61,9 @@ async fn status_counts_past_the_length_of_its_lists(world: &World) {
     ann.create_many(120, json!({"not_before": "2999-01-01T00:00:00Z"})).await;
     ann.create_many(170, json!({"capabilities": ["cobol"]})).await;
     let status = ann.status().await;
-    assert_like!(status["counts"], {"submitted": exactly(130), "waiting": exactly(420), "unstaffed": exactly(170), "holds": exactly(0)});
+    assert_like!(status["counts"], {
+        "submitted": exactly(130), "waiting": exactly(420), "unstaffed": exactly(170), "holds": exactly(0)
+    });
     assert_eq!(["submitted", "waiting", "unstaffed"].map(|list| entries(&status[list]).len()), [50; 3]);
 
     ann.create_many(1700, json!({})).await;

@@ -24,7 +24,9 @@ async fn the_owner_decides_what_becomes_of_a_checkout(World { ann, bob, .. }: &W
 
     let second = bob.claim(&first.task).await;
     bob.refused("CHECKOUT_INVALID_TRANSITION", "checkouts.create", second.by_run(json!({"reuse": ids[0]}))).await;
-    assert_like!(bob.ok("checkouts.create", second.by_run(json!({"reuse": ids[2]}))).await, {"id": ids[2], "run_id": second.run, "state": "in_use"});
+    assert_like!(bob.ok("checkouts.create", second.by_run(json!({"reuse": ids[2]}))).await, {
+        "id": ids[2], "run_id": second.run, "state": "in_use"
+    });
     assert_eq!(pluck(&bob.all("checkouts.list", second.by_run(json!({}))).await, "id"), json!([ids[2]]));
     bob.end(&second, "completed").await;
     assert_eq!(states().await, json!(["orphaned", "orphaned", "orphaned", "in_use"]));

@@ -31,14 +31,18 @@ async fn a_task_is_created_claimed_kept_alive_and_completed(World { ann, .. }: &
 
     let claim = ann.claim(&task["id"]).await;
     assert_like!(claim.reply, {"task": {"state": "ready", "execution_state": "in_flight", "claim_lock": claim.lock},
-        "run": {"state": "claimed", "attempt_number": 1, "claimed_by_identity": ann.name}, "context": {"attempts": []}});
+        "run": {
+            "state": "claimed", "attempt_number": 1, "claimed_by_identity": ann.name
+        }, "context": {"attempts": []}});
     assert_eq!(
         millis(&claim.reply["run"]["claim_expires_at"]) - millis(&claim.reply["run"]["started_at"]),
         15 * 60_000
     );
 
     ann.ok("tasks.heartbeat", claim.by_lock(json!({}))).await;
-    assert_like!(ann.end(&claim, "completed").await, {"task": {"state": "done", "claim_lock": null}, "run": {"state": "completed"}});
+    assert_like!(ann.end(&claim, "completed").await, {
+        "task": {"state": "done", "claim_lock": null}, "run": {"state": "completed"}
+    });
     assert_like!(ann.ok("deliveries.list", claim.by_run(json!({}))).await,
         {"deliveries": [{"kind": "report", "state": "report_only", "is_primary": true, "summary": "what was done"}]});
     let kinds =

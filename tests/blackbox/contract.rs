@@ -1,6 +1,6 @@
 //! What the published model fixes and other scenarios take from the catalog or pass by, written out.
 
-use chorus_shared::commands::{CATALOG, find};
+use chorus_shared::catalog::{CATALOG, find};
 
 use crate::harness::*;
 
@@ -55,7 +55,9 @@ async fn numbers_and_texts_have_their_stated_bounds(world: &World) {
         ("runs.submit", "summary", text(65_536), text(65_537)),
     ] {
         let input = stage.input_for(command).await;
-        assert_like!(ann.refused("VALIDATION_ERROR", command, with(input.clone(), json!({field: past}))).await, {"details": {"field": field}});
+        assert_like!(ann.refused("VALIDATION_ERROR", command, with(input.clone(), json!({field: past}))).await, {
+            "details": {"field": field}
+        });
         ann.ok(command, with(input, json!({field: at}))).await;
     }
     let plan = |tasks| {
@@ -113,7 +115,9 @@ async fn a_gate_needs_someone_else(World { admin, ann, .. }: &World) {
 async fn a_cleared_gate_is_the_default_for_its_kind_of_task(World { admin, ann, ring, .. }: &World) {
     admin.ok("rings.update", json!({"name": ring, "done_when": "merged"})).await;
     let task = admin.create(json!({"expects": "report", "done_when": "delivered"})).await;
-    assert_like!(ann.ok("tasks.update", json!({"task_id": task, "clear": ["done_when"]})).await, {"done_when": "approved"});
+    assert_like!(ann.ok("tasks.update", json!({
+        "task_id": task, "clear": ["done_when"]
+    })).await, {"done_when": "approved"});
 }
 
 async fn a_lock_is_for_one_attempt_whoever_holds_it(World { admin, ann, .. }: &World) {
@@ -129,7 +133,9 @@ async fn a_lock_is_for_one_attempt_whoever_holds_it(World { admin, ann, .. }: &W
 
 async fn a_new_identity_has_the_published_defaults(World { admin, .. }: &World) {
     let input = json!({"name": "cy", "transition_id": "once"});
-    assert_like!(admin.ok("identities.create", input.clone()).await, {"identity": {"type": "agent", "roles": ["agent"], "rings": []}});
+    assert_like!(admin.ok("identities.create", input.clone()).await, {
+        "identity": {"type": "agent", "roles": ["agent"], "rings": []}
+    });
     assert_like!(admin.ok("identities.create", input).await, {"identity": {"name": "cy"}, "api_key": null});
     admin.refused("NAME_TAKEN", "identities.create", json!({"name": "system"})).await;
 }
@@ -158,14 +164,25 @@ async fn a_reader_hears_a_ring_only_while_in_it(World { admin, ann, bob, ring, .
 }
 
 async fn old_rows_keep_their_states_and_lose_their_junk(World { admin, ann, .. }: &World) {
-    let old = |state: &str, content| json!({"id": state, "signal_type": "task", "content": content, "to_identity": ann.name, "delivery_state": state, "task_status": "blocked"});
+    let old = |state: &str, content| {
+        json!({
+            "id": state,
+            "signal_type": "task",
+            "content": content,
+            "to_identity": ann.name,
+            "delivery_state": state,
+            "task_status": "blocked",
+        })
+    };
     admin
         .refused("VALIDATION_ERROR", "admin.import_legacy", ann.in_ring(json!({"signals": [old("pending", " ")]})))
         .await;
     let states = ["failed", "dead_letter", "acked"];
     let task = json!({"id": "a", "title": "t", "blocked_by": ["", "x".repeat(300)]});
     let rows = ann.in_ring(json!({"tasks": [task], "signals": states.map(|state| old(state, "old"))}));
-    assert_like!(admin.ok("admin.import_legacy", rows).await, {"quarantined": [{"reason": "ambiguous"}, {"reason": "ambiguous"}]});
+    assert_like!(admin.ok("admin.import_legacy", rows).await, {
+        "quarantined": [{"reason": "ambiguous"}, {"reason": "ambiguous"}]
+    });
 
     let listed = ann.all("signals.list", json!({"signal_type": "task"})).await;
     assert_eq!(json!([pluck(&listed, "delivery_state"), listed[0]["task_status"]]), json!([states, "blocked"]));

@@ -10,7 +10,11 @@ use crate::{
 };
 
 cases! {
-    Anywhere: [a_plan_names_its_key_whose_task_is_deleted, a_deleted_task_leaves_no_broken_edge, a_deleted_request_holds_the_tasks_that_wait_on_it],
+    Anywhere: [
+        a_plan_names_its_key_whose_task_is_deleted,
+        a_deleted_task_leaves_no_broken_edge,
+        a_deleted_request_holds_the_tasks_that_wait_on_it,
+    ],
     Local: [
         a_deleted_task_leaves_none_of_its_text,
         a_deletion_that_is_cut_off_anywhere_is_finished,
@@ -33,7 +37,13 @@ async fn spill(world: &World) -> Value {
     for blocker in &blockers {
         ann.on("tasks.archive", blocker).await;
     }
-    let fields = json!({"title": SECRET, "body": long_secret(), "metadata": {"key": SECRET}, "blocked_by": blockers, "transition_id": "made"});
+    let fields = json!({
+        "title": SECRET,
+        "body": long_secret(),
+        "metadata": {"key": SECRET},
+        "blocked_by": blockers,
+        "transition_id": "made",
+    });
     let task = bob.create(fields).await;
     bob.ok("tasks.update", json!({"task_id": task, "body": SECRET, "transition_id": "changed"})).await;
     bob.ok("tasks.comment", json!({"task_id": task, "text": SECRET, "transition_id": "remarked"})).await;
@@ -119,7 +129,14 @@ async fn a_deleted_comment_or_signal_leaves_none_of_its_text(world: &World) {
     let (task, shared) = (bob.create(json!({})).await, "also the body ".repeat(30));
     bob.ok("tasks.update", json!({"task_id": task, "body": shared})).await;
     let comment = async |text: &str| {
-        bob.ok("tasks.comment", json!({"task_id": task, "text": text, "transition_id": text.len().to_string()})).await["id"].take()
+        bob.ok(
+            "tasks.comment",
+            json!({
+                "task_id": task, "text": text, "transition_id": text.len().to_string()
+            }),
+        )
+        .await["id"]
+            .take()
     };
     let doomed = [comment(SECRET).await, comment(&long_secret()).await, comment(&shared).await];
     comment("the last word").await;
@@ -134,7 +151,9 @@ async fn a_deleted_comment_or_signal_leaves_none_of_its_text(world: &World) {
 
     for text in [SECRET.to_owned(), long_secret()] {
         let claim = ann.claim(&task).await;
-        assert_like!(claim.reply, {"task": {"body": shared, "comment_count": 1}, "context": {"omitted": {"comments": 0}}});
+        assert_like!(claim.reply, {
+            "task": {"body": shared, "comment_count": 1}, "context": {"omitted": {"comments": 0}}
+        });
         let question = ann.ok("tasks.ask", claim.by_lock(json!({"question": text}))).await["signal"]["id"].take();
         bob.ok("approvals.decide", json!({"signal_id": question, "decision": "approved", "reason": text})).await;
         let sense = json!({"content": text, "from_role": "agent", "tags": [SECRET], "payload": {"key": SECRET}});

@@ -57,7 +57,9 @@ async fn an_author_cannot_dodge_a_failing_check(World { ann, bob, .. }: &World) 
     let claim = ann.start(json!({})).await;
     let patch = ann.deliver(&claim, json!({"kind": "patch", "commits": ["c1"]})).await;
     update(bob, &patch, check("failed", "c1")).await;
-    assert_like!(update(ann, &patch, json!({"state": "checks_passed", "checks": []})).await, {"state": "checks_failed"});
+    assert_like!(update(ann, &patch, json!({
+        "state": "checks_passed", "checks": []
+    })).await, {"state": "checks_failed"});
     ann.deliver(&claim, json!({"kind": "report", "summary": "all fine", "is_primary": true})).await;
     ann.refused("FORBIDDEN", "deliveries.update", json!({"delivery_id": patch, "required_for_completion": false}))
         .await;
@@ -82,7 +84,8 @@ async fn content_needs_the_lease_and_evidence_does_not(World { ann, bob, .. }: &
 }
 
 async fn each_kind_is_ready_in_exactly_its_states(World { ann, bob, .. }: &World) {
-    let states = "dirty committed pushed pr_opened checks_pending checks_passed checks_failed review_requested changes_requested \
+    let states = "dirty committed pushed pr_opened checks_pending checks_passed checks_failed review_requested \
+        changes_requested \
         approved merged dismissed report_only";
     for (content, ready) in [
         (json!({"kind": "report", "summary": "s"}), "approved report_only"),
@@ -99,7 +102,11 @@ async fn each_kind_is_ready_in_exactly_its_states(World { ann, bob, .. }: &World
         for state in states.split(' ') {
             let claim = ann.start(json!({})).await;
             if state == "approved" {
-                let review = json!({"delivery_id": ann.deliver(&claim, content.clone()).await, "decision": state, "commit": content["commits"][0]});
+                let review = json!({
+                    "delivery_id": ann.deliver(&claim, content.clone()).await,
+                    "decision": state,
+                    "commit": content["commits"][0],
+                });
                 bob.ok("deliveries.review", review).await;
             } else {
                 let _ =

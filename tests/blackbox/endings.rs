@@ -33,7 +33,10 @@ async fn every_ending_clears_the_lock(World { admin, ann, .. }: &World) {
             ann.refused("FORBIDDEN", "runs.terminate", claim.by_run(json!({"state": ending}))).await;
         }
         let ended = if is_for_admins { admin } else { ann }.end(&claim, ending).await;
-        assert_like!(ended, {"run": {"state": ending}, "task": with(task, json!({"claim_lock": null, "claim_expires": null, "run_id": null}))});
+        assert_like!(ended, {
+            "run": {"state": ending},
+            "task": with(task, json!({"claim_lock": null, "claim_expires": null, "run_id": null})),
+        });
         assert_eq!(ann.task(&claim.task).await, ended["task"]);
     }
     assert!(ann.tasks(json!({"execution_state": "in_flight"})).await.is_empty());
@@ -57,7 +60,9 @@ async fn exhausted_retries_stay_held_whatever_the_edges_do(World { ann, .. }: &W
     assert_like!(ann.finish(&finishing).await, {"unblocked": []});
     let edge = add(&passing).await["dependency"]["id"].take();
     let removed = ann.ok("tasks.dependencies.remove", json!({"task_id": claim.task, "dependency_id": edge})).await;
-    assert_like!(removed["task"], {"state": "blocked", "execution_state": "degraded", "hold": {"reason": "retries_exhausted"}});
+    assert_like!(removed["task"], {
+        "state": "blocked", "execution_state": "degraded", "hold": {"reason": "retries_exhausted"}
+    });
 
     ann.refused("TASK_INVALID_TRANSITION", "tasks.update", json!({"task_id": claim.task, "state": "ready"})).await;
     assert_like!(ann.on("tasks.retry", &claim.task).await, {"state": "ready", "hold": null, "failure_count": 0});
@@ -72,7 +77,9 @@ async fn failures_back_off_and_then_hold(world: &World) {
         assert!(ann.next(json!({})).await.task.is_null());
         world.pass(shortest / 2).await;
     }
-    assert_like!(ann.end(&ann.next(json!({})).await, "crashed").await["task"], {"id": task, "hold": {"reason": "retries_exhausted"}});
+    assert_like!(ann.end(&ann.next(json!({})).await, "crashed").await["task"], {
+        "id": task, "hold": {"reason": "retries_exhausted"}
+    });
 }
 
 async fn expired_leases_count_as_failures(world: &World) {
@@ -83,7 +90,9 @@ async fn expired_leases_count_as_failures(world: &World) {
         world.pass(5).await;
     }
     assert!(ann.next(json!({})).await.task.is_null());
-    assert_like!(json!(ann.tasks(json!({"state": "blocked"})).await), [{"hold": {"reason": "retries_exhausted"}, "failure_count": 3}]);
+    assert_like!(json!(ann.tasks(json!({"state": "blocked"})).await), [
+        {"hold": {"reason": "retries_exhausted"}, "failure_count": 3}
+    ]);
 }
 
 async fn releases_for_a_rate_limit_delay_and_count_no_failure(world: &World) {
@@ -93,7 +102,10 @@ async fn releases_for_a_rate_limit_delay_and_count_no_failure(world: &World) {
         let claim = ann.next(json!({})).await;
         let released =
             ann.ok("tasks.release", claim.by_lock(json!({"reason": "rate limit", "retry_after_seconds": 120}))).await;
-        assert_like!(released, {"task": {"id": task, "state": "ready", "failure_count": 0}, "run": {"state": "interrupted", "termination_reason": "released"}});
+        assert_like!(released, {
+            "task": {"id": task, "state": "ready", "failure_count": 0},
+            "run": {"state": "interrupted", "termination_reason": "released"},
+        });
         world.pass(119).await;
         assert!(ann.next(json!({})).await.task.is_null());
         world.pass(1).await;

@@ -21,7 +21,9 @@ async fn an_approved_report_cannot_be_rewritten(World { ann, bob, .. }: &World) 
     let report = ann.deliver(&claim, json!({"kind": "report", "summary": "first", "commits": ["c1"]})).await;
     let review = json!({"delivery_id": report, "decision": "approved", "commit": "c1"});
     assert_like!(bob.ok("deliveries.review", review).await, {"state": "approved"});
-    assert_like!(ann.ok("deliveries.update", json!({"delivery_id": report, "summary": "second"})).await, {"state": "report_only"});
+    assert_like!(ann.ok("deliveries.update", json!({
+        "delivery_id": report, "summary": "second"
+    })).await, {"state": "report_only"});
     ann.refused("RUN_COMPLETION_NOT_READY", "runs.terminate", claim.by_run(json!({"state": "completed"}))).await;
 }
 
@@ -62,7 +64,9 @@ async fn an_authors_own_merge_does_not_freeze_a_submitted_run(World { ann, bob, 
     ann.ok("deliveries.update", json!({"delivery_id": patch, "state": "merged"})).await;
     ann.ok("runs.submit", claim.by_run(json!({}))).await;
     bob.ok("deliveries.update", ci(&patch, "failed", "c1")).await;
-    assert_like!(ann.ok("runs.get", claim.by_run(json!({}))).await, {"state": "superseded", "termination_reason": "checks_failed"});
+    assert_like!(ann.ok("runs.get", claim.by_run(json!({}))).await, {
+        "state": "superseded", "termination_reason": "checks_failed"
+    });
 }
 
 async fn an_author_never_shows_its_work_as_approved(World { admin, .. }: &World) {

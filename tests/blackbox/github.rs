@@ -36,12 +36,19 @@ fn at(second: u32) -> String {
 
 fn pull(action: &str, commit: u32, second: u32) -> Event {
     let (is_open, merged) = (!["closed", "merged"].contains(&action), action == "merged");
-    let pull = json!({"state": if is_open { "open" } else { "closed" }, "merged": merged, "merged_by": {"login": "Lee"}, "head": {"sha": sha(commit)}, "updated_at": at(second)});
+    let pull = json!({
+        "state": if is_open { "open" } else { "closed" },
+        "merged": merged,
+        "merged_by": {"login": "Lee"},
+        "head": {"sha": sha(commit)},
+        "updated_at": at(second),
+    });
     ("pull_request", json!({"action": if merged { "closed" } else { action }, "pull_request": pull}))
 }
 
 fn review(id: u32, state: &str, commit: u32, standing: &str) -> Event {
-    let review = json!({"id": id, "state": state, "commit_id": sha(commit), "submitted_at": at(id), "body": "name it better",
+    let review = json!({"id": id, "state": state, "commit_id": sha(commit), "submitted_at": at(id), "body": "name it \
+        better",
         "user": {"login": format!("a-{standing}")}, "author_association": standing});
     ("pull_request_review", json!({"action": if state == "dismissed" { state } else { "submitted" }, "review": review}))
 }
@@ -81,7 +88,11 @@ impl<'a> Repo<'a> {
     /// Returns the delivery's id.
     async fn submit(&self, claim: &Claim, commits: &[u32]) -> Value {
         let commits: Vec<_> = commits.iter().map(|commit| sha(*commit)[..12].to_owned()).collect();
-        let pr = json!({"kind": "pr", "pr": {"url": format!("https://github.com/{}/pull/7", self.name.to_lowercase())}, "commits": commits});
+        let pr = json!({
+            "kind": "pr",
+            "pr": {"url": format!("https://github.com/{}/pull/7", self.name.to_lowercase())},
+            "commits": commits,
+        });
         let id = self.world.ann.deliver(claim, pr).await;
         self.world.ann.ok("runs.submit", claim.by_run(json!({}))).await;
         id
@@ -125,7 +136,9 @@ async fn it_is_off_until_configured_and_needs_the_signature(World { admin, .. }:
     assert_eq!(status("", "{}").await, 404);
     let made = admin.ok("integrations.github.configure", json!({})).await;
     let secret = made["secret"].as_str().unwrap();
-    assert_like!(admin.ok("integrations.github.configure", json!({"reviewers": "Lee"})).await, {"secret": null, "reviewers": ["lee"]});
+    assert_like!(admin.ok("integrations.github.configure", json!({"reviewers": "Lee"})).await, {
+        "secret": null, "reviewers": ["lee"]
+    });
     assert_eq!(
         [status("wrong", "{}").await, status(secret, "{}").await, status(secret, "payload=%7B%7D").await],
         [401, 200, 200]
@@ -161,7 +174,10 @@ async fn any_order_and_any_repeats_come_to_the_same(world: &World) {
             .deliver(&claim, json!({"kind": "pr", "pr": {"repo": repo.name, "number": 7}, "commits": [sha(1), sha(2)]}))
             .await;
         repo.send(later).await;
-        assert_like!(repo.delivery(&delivery).await, {"state": "approved", "head": sha(2), "checks": [{"status": "passed"}], "reviews": [{"decision": "approved"}]});
+        assert_like!(repo.delivery(&delivery).await, {
+            "state": "approved", "head": sha(2), "checks": [{"status": "passed"}],
+            "reviews": [{"decision": "approved"}],
+        });
         world.ann.end(&claim, "completed").await;
     }
 }
@@ -210,7 +226,9 @@ async fn a_push_voids_what_was_said_of_the_old_head(world: &World) {
         pull("synchronize", 2, 5),
     ])
     .await;
-    assert_like!(repo.delivery(&delivery).await, {"state": "checks_pending", "head": sha(2), "reviews": [{"is_current": false}]});
+    assert_like!(repo.delivery(&delivery).await, {
+        "state": "checks_pending", "head": sha(2), "reviews": [{"is_current": false}]
+    });
     repo.send([pull("synchronize", 1, 6)]).await;
     assert_like!(repo.delivery(&delivery).await, {"state": "approved", "head": sha(1)[..12]});
 }

@@ -39,7 +39,9 @@ async fn the_last_blocker_to_end_frees_its_dependent(World { ann, .. }: &World) 
     ann.refused("TASK_NOT_CLAIMABLE", "tasks.claim", json!({"task_id": task})).await;
 
     for _replay in 0..2 {
-        assert_like!(ann.ok("tasks.archive", json!({"task_id": third, "transition_id": "last"})).await, {"unblocked": [task]});
+        assert_like!(ann.ok("tasks.archive", json!({
+            "task_id": third, "transition_id": "last"
+        })).await, {"unblocked": [task]});
     }
     assert_eq!([ann.state(&task).await, ann.state(&parked).await], ["ready", "todo"]);
     ann.on("tasks.reopen", &first).await;
@@ -91,7 +93,10 @@ async fn a_bad_edge_is_refused_and_writes_nothing(world: &World) {
     ] {
         assert_like!(actor.refused(code, "tasks.dependencies.add", input).await, {"status": status});
     }
-    assert_like!(ann.refused("TASK_DEPENDENCY_CYCLE", "tasks.dependencies.add", edge(&a, &c)).await["details"], {"path": [a, c, b, a]});
+    assert_like!(
+        ann.refused("TASK_DEPENDENCY_CYCLE", "tasks.dependencies.add", edge(&a, &c)).await["details"],
+        {"path": [a, c, b, a]}
+    );
     ann.refused("TASK_NOT_FOUND", "tasks.create", ann.in_ring(json!({"title": "t", "blocked_by": [a, "task:none"]})))
         .await;
     assert_eq!(ann.tasks(json!({})).await, before);

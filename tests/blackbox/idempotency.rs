@@ -26,7 +26,9 @@ async fn ten_copies_at_once_make_one_record(World { ann, .. }: &World) {
     ten_times("tasks.comment", json!({"task_id": task, "text": "once"})).await;
     let claim = Claim::from(ten_times("tasks.claim_next", ann.in_ring(json!({}))).await);
     ten_times("runs.terminate", claim.by_run(json!({"state": "crashed"}))).await;
-    assert_like!(json!(ann.tasks(json!({})).await), [{"attempt_count": 1, "comment_count": 1, "failure_count": 1}, {"attempt_count": 0}]);
+    assert_like!(json!(ann.tasks(json!({})).await), [
+        {"attempt_count": 1, "comment_count": 1, "failure_count": 1}, {"attempt_count": 0}
+    ]);
 }
 
 async fn a_replay_gives_the_first_result_whatever_has_happened_since(World { ann, .. }: &World) {
@@ -46,7 +48,9 @@ async fn a_replay_gives_the_first_result_whatever_has_happened_since(World { ann
         created
     );
     let replayed = other.ok("tasks.claim", with(claiming, json!({"lease_seconds": "60"}))).await;
-    assert_like!(replayed, {"task": claim.reply["task"], "run": claim.reply["run"], "context": {"comments": [{"text": "since"}]}});
+    assert_like!(replayed, {
+        "task": claim.reply["task"], "run": claim.reply["run"], "context": {"comments": [{"text": "since"}]}
+    });
     assert_like!(ann.task(&claim.task).await, {"state": "done", "attempt_count": 1});
 }
 

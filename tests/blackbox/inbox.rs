@@ -30,7 +30,9 @@ async fn a_receipt_is_one_identitys_and_an_ack_is_everyones(world: &World) {
     let World { ann, bob, ring, .. } = world;
     let cy = world.member("cy", json!({})).await;
     let id = emit(ann, json!({"to_ring": ring})).await;
-    assert_like!(bob.ok("inbox.acknowledge", the(&id)).await, {"receipt_state": "acknowledged", "delivery_state": "pending"});
+    assert_like!(bob.ok("inbox.acknowledge", the(&id)).await, {
+        "receipt_state": "acknowledged", "delivery_state": "pending"
+    });
     assert_eq!(
         [state_in(bob, "now", &id).await, state_in(&cy, "now", &id).await],
         [json!(["acknowledged"]), json!(["unread"])]

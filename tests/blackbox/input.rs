@@ -13,7 +13,8 @@ cases! {
 }
 
 async fn loosely_typed_input_means_the_same_as_typed(World { ann, ring, .. }: &World) {
-    let loose = json!({"ring": ring.to_uppercase(), "title": "[\"a\"]", "body": "5", "priority": "5", "capabilities": "[\"A\"]",
+    let loose = json!({"ring": ring.to_uppercase(), "title": "[\"a\"]", "body": "5", "priority": "5",
+        "capabilities": "[\"A\"]",
         "metadata": "{\"k\": 1}", "assignee": "", "not_before": "", "base_repo": null, "max_failures": 2.0});
     assert_like!(ann.ok("tasks.create", loose).await, {"ring": ring, "title": "[\"a\"]", "body": "5", "priority": 5,
         "capabilities": ["a"], "metadata": {"k": 1}, "assignee": null, "not_before": null, "max_failures": 2});
@@ -25,7 +26,9 @@ async fn text_and_json_come_back_unchanged(World { ann, .. }: &World) {
         r#"{"z":123456789012345678901234567890,"a":1.10,"huge":1e+400,"low":-9223372036854775809,"":{"n":null}}"#;
     for copies in [1, 100] {
         let metadata = with(serde_json::from_str(json).unwrap(), json!({"text": text.repeat(copies)}));
-        let fields = json!({"title": text, "body": text.repeat(copies), "metadata": metadata, "transition_id": format!("{copies}")});
+        let fields = json!({
+            "title": text, "body": text.repeat(copies), "metadata": metadata, "transition_id": format!("{copies}")
+        });
         let task = ann.task(&ann.create(fields.clone()).await).await;
         assert_like!(task, {"title": text, "body": fields["body"]});
         assert_eq!(task["metadata"].to_string(), metadata.to_string());
@@ -89,7 +92,7 @@ async fn no_odd_value_in_any_field_is_a_server_error(world: &World) {
     ];
     world.admin.ok("rings.create", json!({"name": "task"})).await;
     let stage = world.stage_for(&world.ann);
-    for entry in chorus_shared::commands::CATALOG.iter().filter(|entry| entry.spec.preset().is_none()) {
+    for entry in chorus_shared::catalog::CATALOG.iter().filter(|entry| entry.spec.preset().is_none()) {
         let sample = stage.input_for(entry.spec.name).await;
         for (field, value) in
             entry.shape().fields().iter().flat_map(|field| odd.iter().map(move |value| (&field.name, value)))

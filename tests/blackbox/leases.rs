@@ -25,7 +25,9 @@ async fn a_zombie_is_refused_everything_after_a_reclaim(world: &World) {
         let zombie = ann.claim_for(&ann.create(json!({})).await, 1).await;
         world.pass(2).await;
         let live = successor.next(json!({})).await;
-        assert_like!(live.reply, {"task": {"id": zombie.task, "failure_count": 1}, "context": {"attempts": [{"state": "reclaimed"}]}});
+        assert_like!(live.reply, {
+            "task": {"id": zombie.task, "failure_count": 1}, "context": {"attempts": [{"state": "reclaimed"}]}
+        });
 
         for (command, input) in [
             ("tasks.heartbeat", zombie.by_lock(json!({}))),
@@ -37,7 +39,9 @@ async fn a_zombie_is_refused_everything_after_a_reclaim(world: &World) {
             ("deliveries.create", zombie.by_run(json!({"kind": "report", "summary": "late"}))),
             ("checkouts.create", zombie.by_run(json!({"kind": "local"}))),
         ] {
-            assert_like!(ann.refused("EXECUTION_LEASE_LOST", command, input).await, {"status": 409, "details": {"run_state": "reclaimed"}});
+            assert_like!(ann.refused("EXECUTION_LEASE_LOST", command, input).await, {
+                "status": 409, "details": {"run_state": "reclaimed"}
+            });
         }
         assert_eq!(ann.task(&live.task).await, live.reply["task"]);
     }
@@ -49,8 +53,12 @@ async fn the_reaper_takes_back_an_expired_lease(world: &World) {
     // Nothing here writes, and events are only ever stored ones, so only the reaper can add this one.
     let last_event = async || ann.all("events.list", json!({"task_id": claim.task})).await.pop().unwrap();
     world.reap_until(async || last_event().await["kind"] == "run.terminated").await;
-    assert_like!(last_event().await, {"to_state": "reclaimed", "actor": "system", "reason": "lease_expired", "run_id": claim.run});
-    assert_like!(ann.task(&claim.task).await, {"state": "ready", "claim_lock": null, "failure_count": 1, "retry_at": null});
+    assert_like!(last_event().await, {
+        "to_state": "reclaimed", "actor": "system", "reason": "lease_expired", "run_id": claim.run
+    });
+    assert_like!(ann.task(&claim.task).await, {
+        "state": "ready", "claim_lock": null, "failure_count": 1, "retry_at": null
+    });
 }
 
 async fn a_cancel_reaches_the_worker_at_its_next_heartbeat(World { ann, bob, .. }: &World) {
@@ -67,12 +75,16 @@ async fn the_next_attempt_gets_the_note_and_hears_of_a_comment(World { ann, bob,
     ann.end(&first, "crashed").await;
 
     let second = bob.claim(&first.task).await;
-    assert_like!(second.reply["context"], {"attempts": [{"notes": [{"text": "the bug is in the parser"}], "summary": "what was done"}]});
+    assert_like!(second.reply["context"], {
+        "attempts": [{"notes": [{"text": "the bug is in the parser"}], "summary": "what was done"}]
+    });
     ann.ok("tasks.comment", json!({"task_id": first.task, "text": "mind the tabs"})).await;
     for new_comments in [1, 0] {
         assert_like!(bob.ok("tasks.heartbeat", second.by_lock(json!({}))).await, {"new_comments": new_comments});
     }
-    assert_like!(bob.on("tasks.context", &first.task).await, {"comments": [{"text": "mind the tabs", "author": ann.name}]});
+    assert_like!(bob.on("tasks.context", &first.task).await, {
+        "comments": [{"text": "mind the tabs", "author": ann.name}]
+    });
     assert_like!(bob.on("tasks.comments.list", &first.task).await, {"comments": [{"text": "mind the tabs"}]});
 }
 
@@ -95,7 +107,9 @@ async fn no_heartbeat_outlasts_the_maximum_runtime(world: &World) {
     world.pass(99).await;
     ann.ok("runs.heartbeat", claim.by_run(json!({"lease_seconds": 3600}))).await;
     world.pass(1).await;
-    assert_like!(ann.refused("EXECUTION_LEASE_LOST", "runs.heartbeat", claim.by_run(json!({}))).await, {"details": {"run_state": "timed_out"}});
+    assert_like!(ann.refused("EXECUTION_LEASE_LOST", "runs.heartbeat", claim.by_run(json!({}))).await, {
+        "details": {"run_state": "timed_out"}
+    });
 }
 
 async fn an_acknowledged_heartbeat_beats_the_reaper(world: &World) {

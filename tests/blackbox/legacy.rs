@@ -3,8 +3,14 @@
 use crate::{harness::*, signals::the};
 
 cases! {
-    Anywhere: [unsafe_entries_are_quarantined_and_the_rest_become_edges],
-    Local: [limits_are_quarantined_as_limits, a_task_signal_is_claimed_extended_and_finished, the_third_expired_claim_makes_a_dead_letter],
+    Anywhere: [
+        unsafe_entries_are_quarantined_and_the_rest_become_edges,
+    ],
+    Local: [
+        limits_are_quarantined_as_limits,
+        a_task_signal_is_claimed_extended_and_finished,
+        the_third_expired_claim_makes_a_dead_letter,
+    ],
 }
 
 async fn import(world: &World, rows: Value) -> Value {
@@ -31,7 +37,9 @@ async fn unsafe_entries_are_quarantined_and_the_rest_become_edges(world: &World)
         {"task_id": id("odd"), "entry": foreign, "reason": "ambiguous"},
         {"task_id": id("odd"), "entry": "see the wiki", "reason": "ambiguous"},
     ]);
-    assert_like!(import(world, with(rows.clone(), json!({"dry_run": true}))).await, {"created": 8, "quarantined": quarantined});
+    assert_like!(import(world, with(rows.clone(), json!({"dry_run": true}))).await, {
+        "created": 8, "quarantined": quarantined
+    });
     assert!(ann.tasks(json!({})).await.is_empty());
     assert_like!(import(world, rows.clone()).await, {"created": 8, "edges": 3, "quarantined": quarantined});
 
@@ -57,19 +65,31 @@ async fn unsafe_entries_are_quarantined_and_the_rest_become_edges(world: &World)
 }
 
 async fn limits_are_quarantined_as_limits(world: &World) {
-    let link = |number: usize| json!({"id": number.to_string(), "title": "t", "blocked_by": [((number + 1) % 2100).to_string()]});
+    let link = |number: usize| {
+        json!({
+            "id": number.to_string(), "title": "t", "blocked_by": [((number + 1) % 2100).to_string()]
+        })
+    };
     let wide =
         json!({"id": "wide", "title": "t", "blocked_by": Vec::from_iter((0..101).map(|number| number.to_string()))});
-    assert_like!(import(world, json!({"tasks": Vec::from_iter((0..2100).map(link).chain([wide])), "dry_run": true})).await["quarantined"], [
+    assert_like!(import(world, json!({
+        "tasks": Vec::from_iter((0..2100).map(link).chain([wide])), "dry_run": true
+    })).await["quarantined"], [
         {"task_id": "task:2099", "entry": "0", "reason": "graph_limit_exceeded"},
         {"task_id": "task:wide", "entry": "100", "reason": "over_limit"},
     ]);
 }
 
 async fn task_signals(world: &World) -> [Value; 2] {
-    let old = |id, urgency| json!({"id": id, "signal_type": "task", "content": "c", "to_ring": world.ring, "urgency": urgency});
+    let old = |id, urgency| {
+        json!({
+            "id": id, "signal_type": "task", "content": "c", "to_ring": world.ring, "urgency": urgency
+        })
+    };
     for created in [2, 0] {
-        assert_like!(import(world, json!({"signals": [old("signal:urgent", 0.7), old("signal:calm", 0.69)]})).await, {"signals_created": created});
+        assert_like!(import(world, json!({
+            "signals": [old("signal:urgent", 0.7), old("signal:calm", 0.69)]
+        })).await, {"signals_created": created});
     }
     [the(&json!("signal:urgent")), the(&json!("signal:calm"))]
 }
@@ -77,9 +97,13 @@ async fn task_signals(world: &World) -> [Value; 2] {
 async fn a_task_signal_is_claimed_extended_and_finished(world: &World) {
     let World { ann, bob, .. } = world;
     let [urgent, calm] = task_signals(world).await;
-    assert_like!(ann.ok("inbox.list", json!({"view": "now"})).await["signals"], [{"id": "signal:urgent", "task_status": "open"}]);
+    assert_like!(ann.ok("inbox.list", json!({"view": "now"})).await["signals"], [
+        {"id": "signal:urgent", "task_status": "open"}
+    ]);
     ann.refused("SIGNAL_INVALID_TRANSITION", "signals.extend_claim", urgent.clone()).await;
-    assert_like!(ann.ok("signals.claim", urgent.clone()).await, {"delivery_state": "leased", "task_status": "claimed", "delivery_count": 1});
+    assert_like!(ann.ok("signals.claim", urgent.clone()).await, {
+        "delivery_state": "leased", "task_status": "claimed", "delivery_count": 1
+    });
     bob.refused("SIGNAL_ALREADY_CLAIMED", "signals.claim", urgent.clone()).await;
     for command in ["signals.extend_claim", "signals.ack", "signals.cancel"] {
         bob.refused("FORBIDDEN", command, urgent.clone()).await;

@@ -38,6 +38,7 @@ mod run_keys;
 mod run_logs;
 mod shortcuts;
 mod signals;
+mod staging;
 mod status;
 mod stored_formats;
 mod stream;
@@ -88,6 +89,7 @@ fn main() {
         run_logs::CASES,
         shortcuts::CASES,
         signals::CASES,
+        staging::CASES,
         status::CASES,
         stored_formats::CASES,
         stream::CASES,

@@ -1,6 +1,6 @@
 //! `/mcp`, as a model's client sees it.
 
-use chorus_shared::commands::CATALOG;
+use chorus_shared::catalog::CATALOG;
 
 use crate::harness::*;
 
@@ -84,12 +84,24 @@ async fn the_default_tools_are_few_small_and_portable(World { ann, .. }: &World)
 }
 
 async fn a_model_works_a_task_with_loose_arguments(World { ann, .. }: &World) {
-    let loose = json!({"title": "[\"a\"]", "body": "b".repeat(5000), "priority": "5", "capabilities": "[]", "assignee": "", "base_repo": null, "metadata": {"n": null}});
+    let loose = json!({
+        "title": "[\"a\"]",
+        "body": "b".repeat(5000),
+        "priority": "5",
+        "capabilities": "[]",
+        "assignee": "",
+        "base_repo": null,
+        "metadata": {"n": null},
+    });
     tool(ann, "chorus_task_create", loose).await.unwrap();
     let claim = Claim::from(tool(ann, "chorus_task_claim_next", json!({"transition_id": ""})).await.unwrap());
-    assert_like!(claim.reply["task"], {"title": "[\"a\"]", "priority": 5, "body": "b".repeat(5000), "metadata": {"n": null}});
+    assert_like!(claim.reply["task"], {
+        "title": "[\"a\"]", "priority": 5, "body": "b".repeat(5000), "metadata": {"n": null}
+    });
     assert!(tool(ann, "chorus_task_heartbeat", claim.by_lock(json!({}))).await.unwrap().to_string().len() < 1200);
-    assert_like!(tool(ann, "chorus_run_submit", claim.by_run(json!({"summary": "s"}))).await.unwrap(), {"task": {"state": "done"}});
+    assert_like!(tool(ann, "chorus_run_submit", claim.by_run(json!({"summary": "s"}))).await.unwrap(), {
+        "task": {"state": "done"}
+    });
     assert_like!(tool(ann, "chorus_task_claim_next", json!({})).await.unwrap(), {"task": null});
 }
 

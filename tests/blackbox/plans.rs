@@ -5,8 +5,15 @@ use std::{cell::RefCell, collections::HashSet};
 use crate::harness::*;
 
 cases! {
-    Anywhere: [a_plan_applied_again_adds_only_its_new_keys, a_plan_error_names_the_key_and_the_field],
-    Local: [nothing_of_a_plan_starts_early_while_workers_poll, a_cycle_in_the_last_edge_writes_nothing, one_plan_sent_twice_at_once_is_made_once],
+    Anywhere: [
+        a_plan_applied_again_adds_only_its_new_keys,
+        a_plan_error_names_the_key_and_the_field,
+    ],
+    Local: [
+        nothing_of_a_plan_starts_early_while_workers_poll,
+        a_cycle_in_the_last_edge_writes_nothing,
+        one_plan_sent_twice_at_once_is_made_once,
+    ],
 }
 
 pub fn task(key: usize, blockers: impl IntoIterator<Item = usize>) -> Value {

@@ -33,5 +33,7 @@ async fn receipts_heartbeats_and_delivered_webhooks_expire_and_history_stays(wor
     assert_eq!(counts().await, [0, 5, 0]);
     world.pass(900 * 86_400).await;
     assert_eq!(counts().await, [0, 5, 0]);
-    assert_like!(ann.ok("deliveries.list", claim.by_run(json!({}))).await, {"deliveries": [{"summary": "what was done"}]});
+    assert_like!(ann.ok("deliveries.list", claim.by_run(json!({}))).await, {
+        "deliveries": [{"summary": "what was done"}]
+    });
 }

@@ -71,7 +71,9 @@ async fn a_failed_check_sends_submitted_work_round_again(World { ann, bob, .. }:
         let claim = ann.next(json!({})).await;
         let patch =
             ann.deliver(&claim, with(json!({"kind": "patch", "commits": [commit]}), check("pending", commit))).await;
-        assert_like!(ann.ok("runs.submit", claim.by_run(json!({}))).await["run"], {"state": "awaiting_report", "claim_expires_at": null});
+        assert_like!(ann.ok("runs.submit", claim.by_run(json!({}))).await["run"], {
+            "state": "awaiting_report", "claim_expires_at": null
+        });
         update(bob, &patch, check(status, commit)).await;
         assert_like!(ann.ok("runs.get", claim.by_run(json!({}))).await, {"state": run_state});
         assert_like!(ann.task(&task).await, {"state": task_state, "failure_count": 0, "claim_lock": null});
@@ -88,7 +90,9 @@ async fn a_dismissal_holds_the_task(World { ann, bob, .. }: &World) {
 async fn work_that_only_its_worker_can_finish_is_not_parked(World { ann, .. }: &World) {
     let claim = ann.start(json!({})).await;
     ann.refused("RUN_COMPLETION_NOT_READY", "runs.submit", claim.by_run(json!({}))).await;
-    assert_like!(ann.ok("runs.submit", claim.by_run(json!({"summary": "s"}))).await, {"task": {"state": "done"}, "run": {"state": "completed"}});
+    assert_like!(ann.ok("runs.submit", claim.by_run(json!({"summary": "s"}))).await, {
+        "task": {"state": "done"}, "run": {"state": "completed"}
+    });
 }
 
 async fn a_pull_request_waits_is_reworked_and_is_merged(world: &World) {
@@ -96,7 +100,11 @@ async fn a_pull_request_waits_is_reworked_and_is_merged(world: &World) {
     admin.ok("rings.update", json!({"name": ring, "done_when": "merged"})).await;
     let first = ann.start(json!({"max_runtime_seconds": 3600})).await;
     let dependent = ann.create(json!({"blocked_by": [first.task]})).await;
-    let pr = |commits: &[&str]| json!({"kind": "pr", "pr": {"repo": "acme/shop", "number": 7, "branch": "fix"}, "commits": commits});
+    let pr = |commits: &[&str]| {
+        json!({
+            "kind": "pr", "pr": {"repo": "acme/shop", "number": 7, "branch": "fix"}, "commits": commits
+        })
+    };
     let delivery = ann.deliver(&first, with(pr(&["c1"]), check("passed", "c1"))).await;
     ann.ok("runs.submit", first.by_run(json!({}))).await;
 
@@ -110,10 +118,14 @@ async fn a_pull_request_waits_is_reworked_and_is_merged(world: &World) {
         {"state": "superseded", "deliveries": [{"branch": "fix", "reviews": [{"text": "name it better"}]}]}]}});
     let delivery = ann.deliver(&second, pr(&["c1", "c2"])).await;
     ann.ok("runs.submit", second.by_run(json!({}))).await;
-    assert_like!(bob.ok("deliveries.review", review(&delivery, "approved", "c2")).await, {"state": "checks_pending", "reviews": [{}, {}]});
+    assert_like!(bob.ok("deliveries.review", review(&delivery, "approved", "c2")).await, {
+        "state": "checks_pending", "reviews": [{}, {}]
+    });
     assert_like!(update(bob, &delivery, check("passed", "c2")).await, {"state": "approved", "unblocked": []});
     assert_eq!(ann.state(&dependent).await, "blocked");
 
     assert_like!(update(bob, &delivery, json!({"state": "merged"})).await, {"unblocked": [dependent]});
-    assert_like!(bob.next(json!({})).await.reply["context"], {"blockers": [{"state": "done", "repo": "acme/shop", "branch": "fix", "head": "c2"}]});
+    assert_like!(bob.next(json!({})).await.reply["context"], {
+        "blockers": [{"state": "done", "repo": "acme/shop", "branch": "fix", "head": "c2"}]
+    });
 }

@@ -3,8 +3,14 @@
 use crate::harness::*;
 
 cases! {
-    Anywhere: [a_question_or_an_alert_stays_in_its_ring, a_run_keys_signals_stay_in_its_ring, a_handoff_or_a_reply_with_no_address_reaches_no_one_new],
-    Local: [a_run_can_add_only_so_much_and_is_named_on_it],
+    Anywhere: [
+        a_question_or_an_alert_stays_in_its_ring,
+        a_run_keys_signals_stay_in_its_ring,
+        a_handoff_or_a_reply_with_no_address_reaches_no_one_new,
+    ],
+    Local: [
+        a_run_can_add_only_so_much_and_is_named_on_it,
+    ],
 }
 
 async fn assert_unseen(actor: &Actor, signal: &Value) {

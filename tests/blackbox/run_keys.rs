@@ -11,7 +11,9 @@ async fn a_run_key_acts_for_its_run_and_dies_with_it(World { admin, ring, .. }: 
     for _same_transition_id in 0..2 {
         let claim = admin.start(json!({})).await;
         let worker = admin.worker_for(&claim).await;
-        assert_like!(worker.ok("identity.whoami", json!({})).await, {"name": "admin", "is_admin": false, "type": "agent", "rings": [ring]});
+        assert_like!(worker.ok("identity.whoami", json!({})).await, {
+            "name": "admin", "is_admin": false, "type": "agent", "rings": [ring]
+        });
         worker.create(json!({"blocked_by": claim.task})).await;
         worker.ok("tasks.heartbeat", claim.by_lock(json!({}))).await;
         worker.ok("runs.submit", claim.by_run(json!({"summary": "s", "transition_id": "done"}))).await;
@@ -34,7 +36,10 @@ async fn a_supervised_workers_hand_in_waits_for_its_holder(World { ann, .. }: &W
         let reply = worker.ok(command, claim.by_run(with(input, json!({"summary": "done"})))).await;
         assert_like!(reply["run"], {"hand_in_waiting": true, "submitted_at": null, "ended_at": null});
     }
-    assert_like!(ann.ok("runs.submit", claim.by_run(json!({"summary": "checked"}))).await["run"], {"state": "completed"});
+    assert_like!(
+        ann.ok("runs.submit", claim.by_run(json!({"summary": "checked"}))).await["run"],
+        {"state": "completed"}
+    );
 }
 
 async fn a_run_key_dies_with_its_lease_or_its_maker(world: &World) {

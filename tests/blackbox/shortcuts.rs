@@ -42,7 +42,9 @@ async fn a_report_that_changed_after_it_was_read_is_not_approved(World { ann, bo
         bob.refused("DELIVERY_CHANGED", "deliveries.update", of(with(json!({"state": "approved"}), seen))).await;
     }
     let reading = format!("chorus deliveries get {}", id.as_str().unwrap());
-    assert_like!(bob.status().await, {"submitted": [{"revision": 2, "changed_under_review": true, "command": reading}]});
+    assert_like!(bob.status().await, {
+        "submitted": [{"revision": 2, "changed_under_review": true, "command": reading}]
+    });
     bob.ok("deliveries.review", of(json!({"decision": "approved", "revision": 2}))).await;
     assert_eq!(ann.state(&claim.task).await, "done");
 }
@@ -99,7 +101,10 @@ async fn an_agent_cannot_go_below_its_rings_gate(world: &World) {
         (json!({"title": "t", "done_when": "delivered"}), world.member("cy", json!({"type": "human"})).await);
     for agent in [ann.clone(), admin.worker_for(&admin.start(json!({})).await).await] {
         agent.refused("FORBIDDEN", "tasks.create", ann.in_ring(lax.clone())).await;
-        assert_like!(agent.plan("p", [with(lax.clone(), json!({"key": "a"}))]).await.unwrap_err(), {"code": "FORBIDDEN"});
+        assert_like!(
+            agent.plan("p", [with(lax.clone(), json!({"key": "a"}))]).await.unwrap_err(),
+            {"code": "FORBIDDEN"}
+        );
     }
     let report = ann.create(json!({"expects": "report"})).await;
     for change in [json!({"done_when": "delivered"}), json!({"clear": ["expects"]})] {
@@ -188,7 +193,9 @@ async fn a_question_needs_an_answer(World { ann, bob, .. }: &World) {
         assert_mentions(&status[list][0]["command"], "--reason <answer>");
     }
     let decision = |reason: &str| json!({"signal_id": gate, "decision": "approved", "reason": reason});
-    assert_like!(bob.refused("VALIDATION_ERROR", "approvals.decide", decision(" ")).await, {"details": {"field": "reason"}});
+    assert_like!(bob.refused("VALIDATION_ERROR", "approvals.decide", decision(" ")).await, {
+        "details": {"field": "reason"}
+    });
     assert_like!(bob.ok("approvals.decide", decision("SQLite")).await, {"unblocked": [claim.task]});
 }
 

@@ -37,8 +37,10 @@ async fn each_type_has_its_command_and_the_published_defaults(World { ann, bob, 
     for kind in ["pulse", "sense", "query", "alert", "artifact", "approval_request", "proposal", "shift"] {
         let input = json!({"content": "c", "from_role": "AGENT", "to_identity": bob.name, "payload": {"n": 1.50}});
         let sent = ann.ok(&format!("signals.emit.{kind}"), input.clone()).await;
-        assert_like!(sent, {"signal_type": kind, "urgency": 0.5, "delivery_state": "pending", "task_status": null, "tags": [],
-            "from_identity": ann.name, "from_role": "agent", "to_role": null, "payload": input["payload"]});
+        assert_like!(sent, {
+            "signal_type": kind, "urgency": 0.5, "delivery_state": "pending", "task_status": null, "tags": [],
+            "from_identity": ann.name, "from_role": "agent", "to_role": null, "payload": input["payload"]
+        });
         assert_eq!(bob.ok("signals.get", the(&sent["id"])).await, sent);
     }
     let listed =
@@ -131,7 +133,9 @@ async fn a_thread_has_its_replies_in_order(World { ann, bob, .. }: &World) {
     let reply = emit(bob, json!({"to_identity": ann.name, "parent_id": root})).await;
     emit(ann, json!({"to_identity": bob.name})).await;
     let last = emit(ann, json!({"to_identity": bob.name, "parent_id": reply})).await;
-    assert_like!(json!(bob.all("signals.thread", with(the(&reply), json!({"limit": 1}))).await), [{"id": root}, {"id": reply}, {"id": last, "parent_id": reply}]);
+    assert_like!(json!(bob.all("signals.thread", with(the(&reply), json!({"limit": 1}))).await), [
+        {"id": root}, {"id": reply}, {"id": last, "parent_id": reply}
+    ]);
 }
 
 async fn a_batch_is_all_or_nothing(World { ann, bob, ring, .. }: &World) {
@@ -161,7 +165,13 @@ async fn one_emit_sent_ten_times_makes_one_signal(World { ann, ring, .. }: &Worl
 
 async fn a_handoff_is_a_shift_with_its_steps(World { ann, bob, .. }: &World) {
     let task = ann.create(json!({})).await;
-    let handoff = json!({"from_role": "agent", "to_identity": bob.name, "summary": "half done", "task_id": task, "next_steps": ["test", "ship"]});
+    let handoff = json!({
+        "from_role": "agent",
+        "to_identity": bob.name,
+        "summary": "half done",
+        "task_id": task,
+        "next_steps": ["test", "ship"],
+    });
     assert_like!(ann.ok("workflow.create_handoff", handoff.clone()).await,
         {"signal_type": "shift", "content": "half done", "task_id": task, "payload": {"next_steps": ["test", "ship"]}});
     ann.refused("TASK_NOT_FOUND", "workflow.create_handoff", with(handoff, json!({"task_id": "task:none"}))).await;

@@ -2,8 +2,20 @@
 
 use crate::harness::*;
 
-cases! { Anywhere: [explain_names_a_misspelt_capability, explain_goes_to_the_root_of_a_wait, status_lists_what_needs_a_person, a_setting_shows_at_once_on_another_server],
-Local: [heartbeats_crowd_nothing_out, a_retired_identity_is_no_help, no_open_request_is_hidden, explain_names_each_passing_obstacle] }
+cases! {
+    Anywhere: [
+        explain_names_a_misspelt_capability,
+        explain_goes_to_the_root_of_a_wait,
+        status_lists_what_needs_a_person,
+        a_setting_shows_at_once_on_another_server,
+    ],
+    Local: [
+        heartbeats_crowd_nothing_out,
+        a_retired_identity_is_no_help,
+        no_open_request_is_hidden,
+        explain_names_each_passing_obstacle,
+    ],
+}
 
 async fn explain_names_a_misspelt_capability(world: &World) {
     let ann = &world.ann;
@@ -11,7 +23,9 @@ async fn explain_names_a_misspelt_capability(world: &World) {
     let explanation = ann.on("tasks.explain", &ann.create(json!({"capabilities": ["pyhton"]})).await).await;
     assert_like!(explanation, {"claimable": false, "reasons": [{"code": "missing_capability"}]});
     assert_mentions(&explanation, "`pyhton`; did you mean `python`?");
-    assert_like!(ann.on("tasks.explain", &ann.create(json!({"capabilities": ["python"]})).await).await, {"claimable": true, "reasons": []});
+    assert_like!(ann.on("tasks.explain", &ann.create(json!({"capabilities": ["python"]})).await).await, {
+        "claimable": true, "reasons": []
+    });
 }
 
 async fn explain_goes_to_the_root_of_a_wait(World { ann, bob, .. }: &World) {
@@ -23,7 +37,9 @@ async fn explain_goes_to_the_root_of_a_wait(World { ann, bob, .. }: &World) {
     let explanation = ann.on("tasks.explain", &leaf).await;
     assert_eq!(pluck(entries(&explanation["reasons"]), "code"), json!(["not_before", "assigned", "blocked"]));
     assert_mentions(&explanation, &format!("chorus tasks retry {}", root.task.as_str().unwrap()));
-    assert_like!(ann.ok("tasks.graph.get", json!({"task_id": middle, "whole": true})).await["drawing"], {"nodes": [{}, {}, {}], "edges": [{}, {}]});
+    assert_like!(ann.ok("tasks.graph.get", json!({"task_id": middle, "whole": true})).await["drawing"], {
+        "nodes": [{}, {}, {}], "edges": [{}, {}]
+    });
 }
 
 async fn status_lists_what_needs_a_person(World { ann, ring, .. }: &World) {
@@ -37,8 +53,21 @@ async fn status_lists_what_needs_a_person(World { ann, ring, .. }: &World) {
     let unstaffed = ann.create(json!({"capabilities": ["cobol"]})).await;
 
     assert_like!(ann.ok("rings.status", json!({"name": ring})).await, {
-        "holds": [{"task_id": held.task, "detail": "held as gave_up: what was done", "command": format!("chorus tasks retry {}", held.task.as_str().unwrap())}],
-        "submitted": [{"command": format!("chorus deliveries review {} --decision approved --revision 1", delivery.as_str().unwrap())}],
+        "holds": [
+            {
+                "task_id": held.task,
+                "detail": "held as gave_up: what was done",
+                "command": format!("chorus tasks retry {}", held.task.as_str().unwrap()),
+            }
+        ],
+        "submitted": [
+            {
+                "command": format!(
+                    "chorus deliveries review {} --decision approved --revision 1",
+                    delivery.as_str().unwrap()
+                )
+            }
+        ],
         "root_blockers": [{"task_id": held.task, "detail": "held as gave_up; holds up 2"}],
         "unstaffed": [{"task_id": unstaffed}],
         "live_runs": [{"task_id": running.task}],
@@ -79,7 +108,9 @@ async fn a_retired_identity_is_no_help(world: &World) {
     let (World { admin, ann, ring, .. }, cy) = (world, world.member("cy", json!({"capabilities": ["gpu"]})).await);
     let task = ann.create(json!({"capabilities": ["gpu"]})).await;
     cy.ok("keys.revoke", json!({"key_id": cy.ok("keys.list", json!({})).await["keys"][0]["id"]})).await;
-    assert_like!(ann.ok("rings.status", json!({"name": ring})).await, {"unstaffed": [{"task_id": task, "age_seconds": 0}]});
+    assert_like!(ann.ok("rings.status", json!({"name": ring})).await, {
+        "unstaffed": [{"task_id": task, "age_seconds": 0}]
+    });
 
     admin.ok("roles.create", json!({"name": "vacant"})).await;
     let claim = ann.start(json!({})).await;
@@ -98,7 +129,9 @@ async fn no_open_request_is_hidden(World { admin, ann, ring, .. }: &World) {
     let claim = ann.claim(&held.task).await;
     let asked = ann.ok("tasks.ask", claim.by_lock(json!({"question": "Why?"}))).await;
     ann.on("tasks.cancel", &claim.task).await;
-    assert_like!(admin.ok("rings.status", json!({"name": ring})).await, {"questions": [{"subject_id": asked["signal"]["id"]}]});
+    assert_like!(admin.ok("rings.status", json!({"name": ring})).await, {
+        "questions": [{"subject_id": asked["signal"]["id"]}]
+    });
 }
 
 async fn explain_names_each_passing_obstacle(World { admin, ann, ring, .. }: &World) {

@@ -77,7 +77,9 @@ async fn every_released_format_opens_whole(world: &World) {
         assert_like!(admin.next(json!({})).await.reply, {"task": {"title": "freed by the reaper"}});
 
         // That pass has also upgraded the store, so status and deletion find what an older format wrote.
-        assert_like!(admin.status().await, {"questions": [{}], "counts": {"questions": {"value": 1, "at_least": false}}});
+        assert_like!(admin.status().await, {
+            "questions": [{}], "counts": {"questions": {"value": 1, "at_least": false}}
+        });
         for task in admin.tasks(json!({})).await {
             let _ = admin.call("tasks.cancel", json!({"task_id": task["id"]})).await;
             admin.on("tasks.delete", &task["id"]).await;
@@ -94,11 +96,20 @@ async fn fill(world: &World) -> (Value, Value) {
     admin.ok("webhooks.create", json!({"url": "http://127.0.0.1:9/", "kinds": ["task.blocked"]})).await;
     admin.ok("integrations.github.configure", json!({})).await;
     admin.ok("keys.create_login", json!({})).await;
-    let details = json!({"body": "é long ".repeat(50), "metadata": {"n": 1.5}, "done_when": "approved", "base_repo": "acme/shop"});
+    let details = json!({
+        "body": "é long ".repeat(50), "metadata": {"n": 1.5}, "done_when": "approved", "base_repo": "acme/shop"
+    });
     let reviewed = ann.start(details).await;
     ann.ok("checkouts.create", reviewed.by_run(json!({"kind": "git_worktree", "path": "/work"}))).await;
-    let pr = json!({"kind": "pr", "pr": {"repo": "acme/shop", "number": 7}, "commits": ["c1"], "checks": [{"name": "ci", "status": "passed"}]});
-    let review = json!({"delivery_id": ann.deliver(&reviewed, pr).await, "decision": "approved", "commit": "c1", "text": "Good"});
+    let pr = json!({
+        "kind": "pr",
+        "pr": {"repo": "acme/shop", "number": 7},
+        "commits": ["c1"],
+        "checks": [{"name": "ci", "status": "passed"}],
+    });
+    let review = json!({
+        "delivery_id": ann.deliver(&reviewed, pr).await, "decision": "approved", "commit": "c1", "text": "Good"
+    });
     ann.ok("runs.submit", reviewed.by_run(json!({}))).await;
     bob.ok("deliveries.review", review).await;
 
@@ -167,6 +178,6 @@ async fn write_fixture(world: &World) {
     for name in ["chorus.db", "chorus.db-wal"] {
         fs::copy(local.folder.path().join(name), copy.path().join(name)).unwrap();
     }
-    drop(chorus::sqlite::SqliteTable::open(copy.path()).unwrap());
+    drop(chorus::server::sqlite::SqliteTable::open(copy.path()).unwrap());
     fs::copy(copy.path().join("chorus.db"), store).unwrap();
 }

@@ -8,8 +8,14 @@ use crate::{
 };
 
 cases! {
-    Anywhere: [a_reader_that_keeps_dropping_sees_all_five_hundred, the_stream_is_filtered_and_carries_no_task_events, a_bad_cursor_is_refused],
-    Local: [the_stream_ends_when_its_key_is_revoked],
+    Anywhere: [
+        a_reader_that_keeps_dropping_sees_all_five_hundred,
+        the_stream_is_filtered_and_carries_no_task_events,
+        a_bad_cursor_is_refused,
+    ],
+    Local: [
+        the_stream_ends_when_its_key_is_revoked,
+    ],
 }
 
 pub struct Listener<'a> {
@@ -94,7 +100,10 @@ async fn a_reader_that_keeps_dropping_sees_all_five_hundred(world: &World) {
 async fn the_stream_is_filtered_and_carries_no_task_events(World { ann, bob, ring, .. }: &World) {
     let query = format!("ring={ring}&type=alert,query&tags=a&tags=b&role=agent&min_urgency=0.6");
     let listener = Listener::resuming(bob, &query, &now(bob).await);
-    let wanted = json!({"to_ring": ring, "to_role": "agent", "tags": ["a", "b", "c"], "urgency": 0.6, "content": "x\n\nid: 9\r\ndata: y"});
+    let wanted = json!({
+        "to_ring": ring, "to_role": "agent", "tags": ["a", "b", "c"], "urgency": 0.6,
+        "content": "x\n\nid: 9\r\ndata: y",
+    });
     ann.create(json!({})).await;
     for miss in [
         json!({"to_ring": null}),

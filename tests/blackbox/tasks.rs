@@ -12,7 +12,8 @@ cases! {
 }
 
 async fn fields_are_set_changed_and_cleared(World { ann, .. }: &World) {
-    let fields = json!({"body": "b", "priority": -2, "capabilities": ["go"], "assignee": ann.name, "base_repo": "r", "base_branch": "main",
+    let fields = json!({"body": "b", "priority": -2, "capabilities": ["go"], "assignee": ann.name, "base_repo": "r",
+        "base_branch": "main",
         "spawn_hint": "h", "metadata": {"k": [1]}, "not_before": "2031-01-01T00:00:00.000Z", "max_failures": 5,
         "max_runtime_seconds": 9, "expects": "pr", "done_when": "merged", "task_spec_revision": "v2"});
     let (id, plain) = (ann.create(fields.clone()).await, ann.task(&ann.create(json!({})).await).await);

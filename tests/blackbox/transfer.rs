@@ -8,7 +8,13 @@ use crate::{
     webhook_faults::send_what_is_due,
 };
 
-cases! { Local: [an_export_is_of_one_instant_and_lapses_if_abandoned, an_export_costs_no_lease_and_no_call, a_cut_off_import_serves_nothing_until_it_is_run_again] }
+cases! {
+    Local: [
+        an_export_is_of_one_instant_and_lapses_if_abandoned,
+        an_export_costs_no_lease_and_no_call,
+        a_cut_off_import_serves_nothing_until_it_is_run_again,
+    ],
+}
 
 async fn step(world: &World, command: &str, session: &Value, input: Value) -> Value {
     world.admin.ok(command, with(json!({"session": session["session"]}), input)).await

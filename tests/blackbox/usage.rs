@@ -5,7 +5,9 @@ use crate::harness::*;
 cases! { Anywhere: [usage_counts_once_and_adds_up, usage_that_cannot_be_right_is_refused] }
 
 fn spent(tokens: u32, dollars: Option<f64>) -> Value {
-    json!({"usage": {"input_tokens": tokens, "output_tokens": 1, "cost_usd": dollars, "model": dollars.map(|_| "large")}})
+    json!({
+        "usage": {"input_tokens": tokens, "output_tokens": 1, "cost_usd": dollars, "model": dollars.map(|_| "large")}
+    })
 }
 
 async fn usage_counts_once_and_adds_up(World { ann, .. }: &World) {
@@ -22,7 +24,9 @@ async fn usage_counts_once_and_adds_up(World { ann, .. }: &World) {
 
     let total = json!({"input_tokens": 520, "output_tokens": 2, "cost_usd": 0.5, "runs": 2, "runs_without_cost": 1});
     assert_like!(submitted, {"run": {"usage": {"input_tokens": 20, "cost_usd": null}}, "task": {"usage": total}});
-    assert_like!(ann.ok("usage.get", ann.in_ring(json!({"by": "repo"}))).await, {"groups": [{"name": "shop", "usage": total}], "total": total});
+    assert_like!(ann.ok("usage.get", ann.in_ring(json!({"by": "repo"}))).await, {
+        "groups": [{"name": "shop", "usage": total}], "total": total
+    });
     assert_like!(
         ann.ok("usage.get", ann.in_ring(json!({"by": "model"}))).await["groups"],
         [{"name": "large", "usage": {"cost_usd": 0.5}}, {"name": null, "usage": {"cost_usd": null}}]

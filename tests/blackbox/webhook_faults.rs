@@ -166,7 +166,9 @@ async fn an_endless_reply_is_read_only_to_the_cap(world: &World) {
     let webhook = subscribe(world, &Receiver::start(Manner::NeverStopsTalking).await, json!({})).await;
     world.ann.create(json!({})).await;
     send_what_is_due(world).await;
-    assert_like!(log(world, &webhook).await, [{"status": "delivered", "last_answer": {"text": "more ".repeat(200)[..512]}}]);
+    assert_like!(log(world, &webhook).await, [
+        {"status": "delivered", "last_answer": {"text": "more ".repeat(200)[..512]}}
+    ]);
 }
 
 async fn each_connection_is_checked_by_the_address_guard(world: &World) {

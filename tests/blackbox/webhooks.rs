@@ -52,7 +52,9 @@ async fn a_completed_task_reaches_its_subscriber_signed(world: &World) {
     )
     .await;
 
-    assert_like!(subscribe(world, &receiver, json!({"kinds": ["task.completed"], "transition_id": world.ring})).await, {"secret": null});
+    assert_like!(subscribe(world, &receiver, json!({
+        "kinds": ["task.completed"], "transition_id": world.ring
+    })).await, {"secret": null});
     assert!(!json!(admin.all("webhooks.list", json!({})).await).to_string().contains("whsec_"));
     admin.ok("webhooks.delete", about(&webhook, json!({}))).await;
     admin.refused("WEBHOOK_NOT_FOUND", "webhooks.deliveries.list", about(&webhook, json!({}))).await;
@@ -99,12 +101,19 @@ async fn gone_disables_the_subscription_until_it_is_replayed(world: &World) {
     let webhook = subscribe(world, &receiver, json!({})).await;
     ann.create(json!({})).await;
     let dead = log_when(world, &webhook, json!([{"status": "dead_letter"}])).await;
-    assert_like!(admin.ok("webhooks.update", about(&webhook, json!({}))).await, {"enabled": false, "disabled_reason": "the receiver answered 410 Gone"});
+    assert_like!(admin.ok("webhooks.update", about(&webhook, json!({}))).await, {
+        "enabled": false, "disabled_reason": "the receiver answered 410 Gone"
+    });
     admin.refused("WEBHOOK_DISABLED", "webhooks.replay", about(&webhook, json!({}))).await;
 
     receiver.behave(Manner::Answers(200));
-    assert_like!(admin.ok("webhooks.update", about(&webhook, json!({"enabled": true}))).await, {"disabled_reason": null});
-    assert_like!(admin.ok("webhooks.replay", about(&webhook, json!({}))).await, {"replayed": [dead[0]["id"]], "more": false});
+    assert_like!(
+        admin.ok("webhooks.update", about(&webhook, json!({"enabled": true}))).await,
+        {"disabled_reason": null}
+    );
+    assert_like!(admin.ok("webhooks.replay", about(&webhook, json!({}))).await, {
+        "replayed": [dead[0]["id"]], "more": false
+    });
     log_when(world, &webhook, json!([{"status": "delivered", "attempts": 2}])).await;
 }
 

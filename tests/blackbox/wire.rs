@@ -1,6 +1,6 @@
 //! The envelopes of REST and JSON-RPC, and the OpenAPI description.
 
-use chorus_shared::commands::CATALOG;
+use chorus_shared::catalog::CATALOG;
 
 use crate::harness::*;
 

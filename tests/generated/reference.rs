@@ -1,7 +1,7 @@
 //! The reference pages for commands and errors.
 
 use chorus_shared::{
-    commands::{CATALOG, Entry, Field, Shape, TRANSITION_ID},
+    catalog::{CATALOG, Entry, Field, Shape, TRANSITION_ID},
     domain::Code,
 };
 

@@ -68,7 +68,11 @@ fn the_table_is_the_one_that_the_adapter_expects() {
         let (partition, sort) = schema::key_attributes(index);
         json!([{"AttributeName": partition, "KeyType": "HASH"}, {"AttributeName": sort, "KeyType": "RANGE"}])
     };
-    let index = |index: Index| json!({"IndexName": index.name(), "KeySchema": key(Some(index)), "Projection": {"ProjectionType": "KEYS_ONLY"}});
+    let index = |index: Index| {
+        json!({
+            "IndexName": index.name(), "KeySchema": key(Some(index)), "Projection": {"ProjectionType": "KEYS_ONLY"}
+        })
+    };
     assert_eq!(table["KeySchema"], key(None));
     assert_eq!(table["GlobalSecondaryIndexes"], json!(Index::ALL.map(index)));
     assert_eq!(table["TimeToLiveSpecification"]["AttributeName"], schema::EXPIRY);

@@ -80,7 +80,11 @@ async fn a_full_disk_refuses_writes_by_name_and_keeps_what_it_took() {
     ]);
     serve.env_clear().env("HOME", home.path()).stderr(std::process::Stdio::null());
     let server = Server::start(serve);
-    let task = |number: usize| json!({"ring": "dev", "title": "t", "body": "b".repeat(60_000), "transition_id": number.to_string()});
+    let task = |number: usize| {
+        json!({
+            "ring": "dev", "title": "t", "body": "b".repeat(60_000), "transition_id": number.to_string()
+        })
+    };
     let (client, mut taken) = (home.client(&server), 0);
     let refusal = loop {
         match client.call_by_name("tasks.create", task(taken)).await {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use chorus::client::Client;
-use chorus_shared::commands::CATALOG;
+use chorus_shared::catalog::CATALOG;
 use serde_json::json;
 
 use crate::{

@@ -13,7 +13,11 @@ use crate::{
 async fn three_thousand_linked_tasks_go_to_dynamodb_and_come_out_the_same() {
     let embedded = Home::new();
     let _server = embedded.serve("");
-    let task = |number: usize| json!({"id": number.to_string(), "title": "é\n", "blocked_by": (number > 0).then(|| [(number / 2).to_string()])});
+    let task = |number: usize| {
+        json!({
+            "id": number.to_string(), "title": "é\n", "blocked_by": (number > 0).then(|| [(number / 2).to_string()])
+        })
+    };
     embedded
         .piped("admin import-legacy -", json!({"tasks": Vec::from_iter((0..3000).map(task))}).to_string().as_bytes());
     embedded.ok("tasks claim-next --lease-seconds 1h");

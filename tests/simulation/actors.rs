@@ -89,7 +89,14 @@ impl Client {
         let gate = if dice.one_in(5) { "approved" } else { "delivered" };
         // A long body has a row of its own.
         let body = dice.one_in(3).then(|| "long ".repeat(60));
-        json!({"ring": RING, "title": self.unique("t"), "body": body, "priority": dice.below(2), "done_when": gate, "blocked_by": blockers})
+        json!({
+            "ring": RING,
+            "title": self.unique("t"),
+            "body": body,
+            "priority": dice.below(2),
+            "done_when": gate,
+            "blocked_by": blockers,
+        })
     }
 
     pub async fn create(&self, blockers: Vec<Value>) -> Option<Value> {
@@ -171,7 +178,11 @@ impl Client {
                 // A second review stands for a colleague who has read the same and is slower.
                 for _ in 0..1 + u8::from(dice.is_stormy()) {
                     dice.pause(1000).await;
-                    let review = json!({"delivery_id": work["subject_id"], "revision": work["revision"], "decision": verdict("changes_requested")});
+                    let review = json!({
+                        "delivery_id": work["subject_id"],
+                        "revision": work["revision"],
+                        "decision": verdict("changes_requested"),
+                    });
                     self.call("deliveries.review", review).await;
                 }
             }

@@ -3,7 +3,8 @@
 use std::{panic::AssertUnwindSafe, sync::Arc};
 
 use chorus_shared::{
-    commands,
+    access::callers,
+    catalog,
     domain::{Code, Time},
     engine::{AddressGuard, Clock, Engine, Entropy, Settings},
 };
@@ -133,7 +134,7 @@ impl Client {
     /// None if it was refused.
     pub async fn call(&self, command: &'static str, mut input: Value) -> Option<Value> {
         let dice = &self.cluster.dice;
-        let writes = commands::find(command).unwrap().writes();
+        let writes = catalog::find(command).unwrap().writes();
         if writes {
             input["transition_id"] = self.cluster.model.lock().unique("id").into();
         }
@@ -161,8 +162,9 @@ impl Client {
         let Cluster { dice, model, .. } = &*self.cluster;
         let had_effect = model.lock().has_had_effect(request);
         let serve = |engine: Arc<Engine>| async move {
-            let (caller, input) = (engine.authenticate(&self.key).await?, request.input.as_object().unwrap().clone());
-            commands::find(request.command).unwrap().call(&engine, &caller, input).await
+            let (caller, input) =
+                (callers::authenticate(&engine, &self.key).await?, request.input.as_object().unwrap().clone());
+            catalog::find(request.command).unwrap().call(&engine, &caller, input).await
         };
         let answer = match REQUEST.scope(request.clone(), self.cluster.on_any_server(serve)).await? {
             Ok(reply) => Some(serde_json::from_str(reply.get()).unwrap()),

@@ -1,6 +1,9 @@
 //! GitHub, whose events come late, twice and in any order.
 
-use chorus_shared::domain::{GithubNews, PullName, PullSnapshot, PullState, Time};
+use chorus_shared::{
+    domain::{GithubNews, PullName, PullSnapshot, PullState, Time},
+    features::github_events,
+};
 use futures_util::future::join3;
 use serde_json::{Value, json};
 
@@ -31,7 +34,9 @@ impl Client {
             changes_state: is_merge,
         };
         // GitHub doesn't send an event again by itself. A person redelivers one that failed.
-        while cluster.on_any_server(|engine| async move { engine.hear_from_github(news).await }).await != Some(Ok(())) {
+        while cluster.on_any_server(|engine| async move { github_events::record(&engine, news).await }).await
+            != Some(Ok(()))
+        {
             cluster.dice.pause(400).await;
         }
     }

@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use chorus_shared::{engine::Secret, store::Row};
+use chorus_shared::{
+    access::{Secret, bootstrap},
+    store::Row,
+};
 use futures_util::future::{join, join_all};
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, sleep_until};
@@ -44,7 +47,7 @@ pub fn simulate(seed: u64) -> Outcome {
 
 async fn story(cluster: Arc<Cluster>) {
     let secret = &Secret::generate();
-    cluster.on_any_server(|engine| async move { engine.bootstrap(secret, false).await.unwrap() }).await;
+    cluster.on_any_server(|engine| async move { bootstrap::set_up(&engine, secret, false).await.unwrap() }).await;
     let admin = Client { cluster: cluster.clone(), name: "admin", key: secret.expose().into(), may_be_refused: false };
     admin.call("webhooks.create", json!({"url": "http://127.0.0.1/never-dialled", "kinds": SUBSCRIBED})).await.unwrap();
     let (ann, bob, planner) = (hire(&admin, "ann").await, hire(&admin, "bob").await, hire(&admin, "planner").await);

@@ -13,8 +13,8 @@ use async_trait::async_trait;
 use chorus_shared::{
     domain::Time,
     store::{
-        Action, Commit, Expect, Hint, Index, Key, Placement, Range, Row, ScanPage, Table, TableError, TableResult,
-        Timing, Transaction, Write,
+        Action, Commit, Expect, Index, IndexEntry, Key, Placement, Range, Row, ScanPage, Table, TableError,
+        TableResult, Timing, Transaction, Write,
     },
 };
 use tokio::{
@@ -105,7 +105,7 @@ impl Rows {
         first_of(range, self.items.range(from..=to).filter_map(|(_, item)| item.visible()))
     }
 
-    fn in_index(&mut self, index: Index, range: &Range) -> Vec<Hint> {
+    fn in_index(&mut self, index: Index, range: &Range) -> Vec<IndexEntry> {
         while let Some(due) = self.lagging.first_entry().filter(|change| change.key().0 <= Instant::now()) {
             match due.remove() {
                 (entry, true) => self.entries.insert(entry),
@@ -114,7 +114,7 @@ impl Rows {
         }
         let bound = |sort: &str, row: &str| (index as usize, Key::new(&range.partition, sort), Key::new(row, row));
         let entries = self.entries.range(bound(&range.from, "")..=bound(&range.to, Range::LAST));
-        first_of(range, entries.map(|(_, place, key)| Hint { sort: place.sort.clone(), key: key.clone() }))
+        first_of(range, entries.map(|(_, place, key)| IndexEntry { sort: place.sort.clone(), key: key.clone() }))
     }
 }
 
@@ -196,7 +196,7 @@ impl Table for Link {
         self.paged(range, |rows, range| rows.in_table(range), |row| &row.key.sort).await
     }
 
-    async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<Hint>> {
+    async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<IndexEntry>> {
         self.paged(range, |rows, range| rows.in_index(index, range), |hint| &hint.sort).await
     }
 

@@ -49,7 +49,14 @@ impl Stage {
 
     async fn task_signal(&self) -> Value {
         let id = format!("signal:{}", random_token());
-        let signal = json!({"id": id, "signal_type": "task", "content": "old", "from_identity": self.caller_name, "from_role": "agent", "to_ring": self.ring});
+        let signal = json!({
+            "id": id,
+            "signal_type": "task",
+            "content": "old",
+            "from_identity": self.caller_name,
+            "from_role": "agent",
+            "to_ring": self.ring,
+        });
         call(&self.admin, "admin.import_legacy", json!({"ring": self.ring, "signals": [signal]})).await;
         id.into()
     }
@@ -82,7 +89,11 @@ impl Stage {
             }
             "tasks.create" => json!({"ring": ring, "title": "a sample"}),
             "plans.apply" => {
-                json!({"ring": ring, "name": name, "tasks": [{"key": "a", "title": "A"}, {"key": "b", "title": "B", "blocked_by": ["a"]}]})
+                json!({
+                    "ring": ring,
+                    "name": name,
+                    "tasks": [{"key": "a", "title": "A"}, {"key": "b", "title": "B", "blocked_by": ["a"]}],
+                })
             }
             "admin.import_legacy" => {
                 json!({"ring": ring, "tasks": [{"id": format!("task:{name}"), "title": "old", "state": "done"}]})
@@ -152,7 +163,11 @@ impl Stage {
             }
             "webhooks.create" => json!({"url": NOWHERE, "enabled": false}),
             _ if command.starts_with("webhooks.") => {
-                let webhook = json!({"url": NOWHERE, "kinds": ["task.archived"], "rings": [call(&self.admin, "rings.create", json!({"name": name})).await["name"]]});
+                let webhook = json!({
+                    "url": NOWHERE,
+                    "kinds": ["task.archived"],
+                    "rings": [call(&self.admin, "rings.create", json!({"name": name})).await["name"]],
+                });
                 json!({"webhook_id": call(&self.admin, "webhooks.create", webhook).await["id"]})
             }
             _ if command.starts_with("signals.emit.") => signal,

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use chorus_shared::{
     domain::Time,
     store::{
-        Commit, Count, FrozenTable, Hint, Index, Key, Range, Row, ScanPage, Table, TableError, TableResult, Timing,
-        Transaction, Write,
+        Commit, Count, FrozenTable, Index, IndexEntry, Key, Range, Row, ScanPage, Table, TableError, TableResult,
+        Timing, Transaction, Write,
     },
 };
 use parking_lot::Mutex;
@@ -94,7 +94,7 @@ impl Table for Tap {
         self.tapped(self.table.query(range), Vec::len).await
     }
 
-    async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<Hint>> {
+    async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<IndexEntry>> {
         self.state.lock().calls.lookups += 1;
         self.tapped(self.table.seek(index, range), Vec::len).await
     }

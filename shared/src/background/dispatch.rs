@@ -1,4 +1,4 @@
-//! One attempt at one delivery. It sends first and records afterwards, so a crash between the two sends again.
+//! One try at one delivery. It sends first and records afterwards, so a crash between the two sends again.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use crate::{
         EventBatch, EventId, Notice, ReceiverAnswer, Result, Signal, SignalId, SignalView, Webhook, WebhookDelivery,
         WebhookFilter, WebhookStatus, to_json,
     },
-    engine::{Attempt, Engine, Step, Tx},
+    engine::{Engine, Tx, TxResult, UnitOfWork},
     store::{Row, keys, ranges},
 };
 
@@ -83,16 +83,16 @@ struct Record<'a> {
 }
 
 #[async_trait]
-impl Attempt for Record<'_> {
-    type Done = Option<WebhookDelivery>;
+impl UnitOfWork for Record<'_> {
+    type Output = Option<WebhookDelivery>;
 
-    async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Self::Done> {
+    async fn run(&self, tx: &mut Tx<'_>) -> TxResult<Self::Output> {
         let Some(mut delivery) = tx.get::<WebhookDelivery>(keys::webhook_delivery(&self.sent.id)).await? else {
             return Ok(None);
         };
         let status = self.answer.as_ref().and_then(|answer| answer.status);
-        let was_overtaken = (delivery.status, delivery.attempts, delivery.due_at)
-            != (self.sent.status, self.sent.attempts, self.sent.due_at);
+        let was_overtaken =
+            (delivery.status, delivery.tries, delivery.due_at) != (self.sent.status, self.sent.tries, self.sent.due_at);
         if was_overtaken && !matches!(status, Some(200..300)) {
             return Ok(None);
         }

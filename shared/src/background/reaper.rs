@@ -13,7 +13,8 @@ use tokio::time::Instant;
 use crate::{
     domain::{Name, Result, Ring, SignalId},
     engine::Engine,
-    store::{Hint, Index, Range, keys, mail::LOGS, ranges},
+    features::{export, job_steps, signals, tasks, upgrade},
+    store::{Index, IndexEntry, Range, keys, mail::LOGS, ranges},
 };
 
 const PAGE: usize = 200;
@@ -42,7 +43,7 @@ pub async fn reap(engine: &Engine, allowance: Duration) -> Result<Reaped> {
         return Ok(Reaped::default());
     }
     let until = Instant::now() + allowance;
-    engine.drop_idle_exports();
+    export::drop_idle(engine);
     let rings: Vec<Ring> = engine.store.query(&ranges::rings()).await?;
     let chores = |ring: &Name| {
         [(ranges::leased(ring), Chore::Task), (ranges::jobs(ring), Chore::Job), (ranges::delayed(ring), Chore::Task)]
@@ -58,7 +59,7 @@ pub async fn reap(engine: &Engine, allowance: Duration) -> Result<Reaped> {
         .fold(Reaped::default(), |sum, part| async move { sum.plus(part) })
         .await;
     engine.store.table().sweep(engine.now()).await?;
-    engine.upgrade(until.min(Instant::now() + UPGRADE_TIME)).await?;
+    upgrade::continue_until(engine, until.min(Instant::now() + UPGRADE_TIME)).await?;
     if reaped != Reaped::default() {
         tracing::info!(reaped.reclaimed, reaped.jobs, reaped.failures, "reaped");
     }
@@ -83,16 +84,18 @@ async fn work_off(engine: &Engine, range: Range, chore: Chore, until: Instant) -
     reaped
 }
 
-async fn handle(engine: &Engine, hint: &Hint, chore: Chore) -> Reaped {
+async fn handle(engine: &Engine, hint: &IndexEntry, chore: Chore) -> Reaped {
     let none = Reaped::default();
     let done = match chore {
-        Chore::Task => {
-            engine.tend(&keys::task_of(&hint.key)).await.map(|lapsed| Reaped { reclaimed: lapsed.into(), ..none })
+        Chore::Task => tasks::store_timeouts(engine, &keys::task_of(&hint.key))
+            .await
+            .map(|lapsed| Reaped { reclaimed: lapsed.into(), ..none }),
+        Chore::Signal => {
+            signals::store_timeouts(engine, &SignalId::from_text(&hint.key.partition)).await.map(|()| none)
         }
-        Chore::Signal => engine.tend_signal(&SignalId::from_text(&hint.key.partition)).await.map(|()| none),
-        Chore::Job => {
-            engine.finish_job(&keys::job_of(&hint.key), Instant::now()).await.map(|_| Reaped { jobs: 1, ..none })
-        }
+        Chore::Job => job_steps::finish(engine, &keys::job_of(&hint.key), Instant::now())
+            .await
+            .map(|_| Reaped { jobs: 1, ..none }),
     };
     done.unwrap_or_else(|error| {
         tracing::warn!(row = hint.key.partition, %error, "left for the next pass");

@@ -8,7 +8,7 @@ use futures_util::future::try_join;
 use super::{Message, Queue};
 use crate::{
     domain::{EventBatch, Notice, Result, Signal, Time, Webhook, WebhookDelivery, limits},
-    engine::{Attempt, Engine, Step, Tx},
+    engine::{Engine, Tx, TxResult, UnitOfWork},
     store::{Key, Record, keys, mail::LogEntry, ranges},
 };
 
@@ -63,10 +63,10 @@ async fn notices(engine: &Engine, outbox: Vec<Key>) -> Result<Vec<Notice>> {
 struct Enter<'a>(&'a [WebhookDelivery]);
 
 #[async_trait]
-impl Attempt for Enter<'_> {
-    type Done = Vec<Message>;
+impl UnitOfWork for Enter<'_> {
+    type Output = Vec<Message>;
 
-    async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Vec<Message>> {
+    async fn run(&self, tx: &mut Tx<'_>) -> TxResult<Vec<Message>> {
         // Read past the transaction: asserting the rows that exist would cost a write each.
         let existing = tx.engine.store.rows(self.0.iter().map(Record::key).collect()).await?;
         let mut made = Vec::new();

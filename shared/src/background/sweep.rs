@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::{Message, Queue, relay::relay_to};
 use crate::{
     domain::{Result, Ring, Time, Webhook, WebhookDeliveryId},
-    engine::{Attempt, Engine, Step, Tx, position_at},
+    engine::{Engine, Tx, TxResult, UnitOfWork, position_at},
     store::{Index, Range, SweepCursor, keys, mail::LOGS, ranges},
 };
 
@@ -68,12 +68,12 @@ pub enum Until {
 }
 
 #[async_trait]
-impl Attempt for SweepCursor {
-    type Done = ();
+impl UnitOfWork for SweepCursor {
+    type Output = ();
 
-    async fn attempt(&self, tx: &mut Tx<'_>) -> Step<()> {
+    async fn run(&self, tx: &mut Tx<'_>) -> TxResult<()> {
         // A slower sweep may move it back, which only repeats work.
-        tx.overwrite(self);
+        tx.put_unchecked(self);
         tx.commit().await
     }
 }

@@ -39,7 +39,7 @@ pub enum CleanupOwner {
     RingJanitor,
     External,
 }
-display_as_wire_name!(CheckoutState);
+display_as_wire_name!(CheckoutKind, CheckoutState);
 
 impl CheckoutState {
     pub fn next(self) -> &'static [CheckoutState] {

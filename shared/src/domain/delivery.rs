@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DoneWhen, Label, Location, Name, Text, Time, digest, display_as_wire_name, is_default, to_json};
+use super::{Label, Location, Name, Text, Time, digest, display_as_wire_name, is_default, to_json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -49,7 +49,7 @@ pub enum ReviewDecision {
     Approved,
     ChangesRequested,
 }
-display_as_wire_name!(DeliveryKind, DeliveryState, CheckStatus, ReviewDecision);
+display_as_wire_name!(DoneWhen, DeliveryKind, DeliveryState, CheckStatus, ReviewDecision);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PullRequest {
@@ -234,11 +234,11 @@ impl Delivery {
         let mut heard = BTreeSet::new();
         let mut verdict = None;
         for review in self.reviews.iter().rev() {
-            if review.fingerprint != present
-                || self.authors.contains(&review.reviewer)
-                || !heard.insert(&review.reviewer)
-                || review.is_outdated
-            {
+            if review.fingerprint != present || self.authors.contains(&review.reviewer) {
+                continue;
+            }
+            let is_last_word = heard.insert(&review.reviewer);
+            if !is_last_word || review.is_outdated {
                 continue;
             }
             if review.decision == ReviewDecision::ChangesRequested {
@@ -311,4 +311,14 @@ impl Delivery {
             DeliveryKind::Pr => self.pr.is_none().then_some("its `pr`"),
         }
     }
+}
+
+/// Ordered from the weakest gate to the strongest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DoneWhen {
+    #[default]
+    Delivered,
+    Approved,
+    Merged,
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Label, Name, SignalId, Task, TaskId, Time, is_default};
+use super::{Label, Name, SignalId, TaskId, Time, is_default};
 
 const SATISFYING_STATES: [&str; 6] = ["completed", "merged", "resolved", "satisfied", "done", "approved"];
 
@@ -21,12 +21,12 @@ pub struct External {
 impl External {
     const GATES: &str = "approval";
 
-    pub fn of_gate(id: &SignalId) -> Self {
+    pub fn of_approval(id: &SignalId) -> Self {
         Self { system: Name::known(Self::GATES), id: Label(id.to_string()), state: None }
     }
 
     /// The approval request that this stands for, if it does.
-    pub fn gate(&self) -> Option<SignalId> {
+    pub fn approval_id(&self) -> Option<SignalId> {
         (self.system.as_str() == Self::GATES).then(|| SignalId::from_text(&self.id.0))
     }
 
@@ -44,8 +44,8 @@ pub enum Target {
 }
 
 impl Target {
-    pub fn is_decided_gate(&self) -> bool {
-        self.external().is_some_and(|external| external.gate().is_some() && external.state.is_some())
+    pub fn is_decided_approval(&self) -> bool {
+        self.external().is_some_and(|external| external.approval_id().is_some() && external.state.is_some())
     }
 
     pub fn external(&self) -> Option<&External> {
@@ -55,9 +55,9 @@ impl Target {
         }
     }
 
-    pub fn gate(&self) -> Option<SignalId> {
+    pub fn approval_id(&self) -> Option<SignalId> {
         match self {
-            Target::External(external) => external.gate(),
+            Target::External(external) => external.approval_id(),
             Target::Task(_) => None,
         }
     }
@@ -140,14 +140,4 @@ pub enum BlockerProgress {
     /// Cancelled, or archived without having been done.
     Abandoned,
     Succeeded,
-}
-
-impl Task {
-    pub fn progress(&self) -> BlockerProgress {
-        match self.completed_at {
-            Some(_) => BlockerProgress::Succeeded,
-            None if self.is_terminal() => BlockerProgress::Abandoned,
-            None => BlockerProgress::Unfinished,
-        }
-    }
 }

@@ -65,17 +65,19 @@ codes! {
     RunInvalidTransition 409 "The run's state doesn't allow this move."
     RunCompletionNotReady 409 "The run can't complete yet; `details.missing` lists what it needs."
     DeliveryInvalidTransition 409 "The delivery is merged or dismissed, which is final."
-    DeliveryChanged 409 "The delivery is no longer what the call names. Read it again; `details` has its `revision` and `head`."
+    DeliveryChanged 409 "The delivery is no longer what the call names. Read it again; `details` has its `revision` \
+        and `head`."
     ReviewTooLate 409 "The work is already done, cancelled or sent back. `details.decided_by` says by whom."
     CheckoutInvalidTransition 409 "The checkout's state doesn't allow this move."
     TaskDependencyDuplicate 409 "The task already waits on this."
     TaskDependencyCycle 409 "The edge would close a loop; `details.path` shows it."
-    TaskDependencyActiveExecutionConflict 409 "The change would block a task that is being worked on. Wait for its run to end."
+    TaskDependencyActiveExecutionConflict 409 "The change would block a task that is being worked on. Wait for its \
+        run to end."
     PlanKeyConflict 409 "The plan used this key before for a task with another title."
     SignalInvalidTransition 409 "The signal's state doesn't allow this move."
     SignalAlreadyClaimed 409 "Someone holds a claim on the task signal."
     SignalWrongType 409 "The command is for another type of signal."
-    ApprovalAlreadyDecided 409 "The gate is closed, and its decision is final."
+    ApprovalAlreadyDecided 409 "The approval request is closed, and its decision is final."
     InstanceNotEmpty 409 "An import goes only into an instance that is as its first set-up left it."
     TransferInterrupted 409 "The export or import is no longer the one under way. Start it again."
     WebhookDisabled 409 "The subscription is off. Turn it on with `webhooks.update`."
@@ -86,7 +88,8 @@ codes! {
     TaskDependencyCrossRing 422 "A task can only wait on tasks of its own ring."
     TaskDependencyLimitExceeded 422 "The graph would pass one of its limits. This does not mean that there is a cycle."
     Internal 500 "A fault in Chorus or its set-up. The server's log has the detail under the request id."
-    StoreBusy 503 "The store is slow or full, the server is overloaded, or data is being exported or imported. Retry under the same `transition_id`."
+    StoreBusy 503 "The store is slow or full, the server is overloaded, or data is being exported or imported. Retry \
+        under the same `transition_id`."
     StoreUnusable 503 "The store is not set up, or was written by a newer Chorus."
 }
 display_as_wire_name!(Code);

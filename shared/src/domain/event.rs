@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{EventId, Name, Notice, RunId, TaskId, Time, display_as_wire_name};
+use super::{EventId, Name, RunId, TaskId, Time, display_as_wire_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub enum EventKind {
@@ -90,7 +90,7 @@ pub struct EventBatch {
 }
 
 /// One change to a task, as lists and webhooks show it.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Event")]
 pub struct EventView {
     pub id: EventId,
@@ -111,25 +111,6 @@ pub struct EventView {
 }
 
 impl EventBatch {
-    pub fn notices(self) -> Vec<Notice> {
-        let position = self.position.clone();
-        let notice = |event: EventView| Notice {
-            id: event.id.to_string(),
-            kind: event.kind,
-            ring: Some(event.ring.clone()),
-            at: event.at,
-            position: format!("{position}.{:010}", event.version),
-            urgency: None,
-            has_reason: false,
-            data: Some(serde_json::json!(event)),
-        };
-        let mut notices = Vec::from_iter(self.views().into_iter().map(notice));
-        for notice in &mut notices {
-            notice.drop_reason();
-        }
-        notices
-    }
-
     pub fn views(self) -> Vec<EventView> {
         let Self { task, ring, at, events, .. } = self;
         let view = |event: Event| EventView {

@@ -7,7 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{CheckStatus, External, PullRequest, ReviewDecision, TaskId, Time, is_default, limits};
+use super::{
+    CheckStatus, External, Label, PullRequest, Result, ReviewDecision, TaskId, Time, ensure_at_most, is_default, limits,
+};
 
 /// `owner/repo#12`, in lower case.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -191,7 +193,8 @@ impl CommitChecks {
 }
 
 impl CheckResult {
-    /// The workflows of one push start together. So a suite that was made after a job had ended is a new run of that job.
+    /// The workflows of one push start together. So a suite that was made after a job had ended is a new run of that
+    /// job.
     fn replaces(&self, earlier: &CheckResult) -> bool {
         let had_ended = earlier.status != CheckStatus::Pending && earlier.at != Time::default();
         had_ended && !self.is_void && self.id > earlier.id && self.suite_created_at > Some(earlier.at)
@@ -245,7 +248,28 @@ pub struct GithubSettings {
     pub trusted: BTreeSet<String>,
 }
 
+/// GitHub ignores the letter case of a login.
+fn lower_case(Label(login): &Label) -> String {
+    login.to_lowercase()
+}
+
 impl GithubSettings {
+    pub fn set_reviewers(&mut self, logins: &BTreeSet<Label>) {
+        self.reviewers = logins.iter().map(lower_case).collect();
+    }
+
+    pub fn change_trust<'a>(
+        &mut self,
+        added: impl Iterator<Item = &'a Label>,
+        removed: impl Iterator<Item = &'a Label>,
+    ) -> Result<()> {
+        self.trusted.extend(added.map(lower_case));
+        for login in removed {
+            self.trusted.remove(&lower_case(login));
+        }
+        ensure_at_most(self.trusted.len(), limits::MEMBERSHIPS, "trusted logins")
+    }
+
     /// `association` is the nearest that a payload comes to saying who has write access.
     pub fn trusts(&self, login: &str, association: &str) -> bool {
         let is_insider = ["OWNER", "MEMBER", "COLLABORATOR"].contains(&association);

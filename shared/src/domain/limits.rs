@@ -139,7 +139,7 @@ pub const STALE_SECONDS: u32 = 7 * 24 * 3600;
 pub const PULSE_SECONDS: u32 = 30 * 24 * 3600;
 /// An imported task signal whose claim expires this many times is a dead letter.
 pub const SIGNAL_DELIVERIES: u32 = 3;
-pub const GATES_PER_CHANGE: usize = 10;
+pub const APPROVALS_PER_CHANGE: usize = 10;
 
 // Legacy imports.
 pub const LEGACY_ROWS: usize = 10_000;

@@ -48,7 +48,8 @@ pub enum TaskStatus {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum ReceiptState {
+#[schemars(rename = "ReceiptState")]
+pub enum MarkState {
     Unread,
     Acknowledged,
     Resolved,
@@ -70,7 +71,7 @@ pub enum InboxView {
     Stale,
     History,
 }
-display_as_wire_name!(SignalType, Routing, TaskStatus, ReceiptState, Verdict, InboxView);
+display_as_wire_name!(SignalType, Routing, TaskStatus, MarkState, Verdict, InboxView);
 
 impl Routing {
     pub fn next(self) -> &'static [Routing] {
@@ -203,7 +204,7 @@ pub struct Signal {
     pub is_deleted: bool,
 
     pub decision: Option<Decision>,
-    /// The tasks that wait on this gate, all of one ring.
+    /// The tasks that wait on this request, all of one ring.
     pub waiters: BTreeSet<TaskId>,
     pub waiters_ring: Option<Name>,
 
@@ -287,13 +288,13 @@ impl Signal {
         self.root.as_ref().unwrap_or(&self.id)
     }
 
-    pub fn is_open_gate(&self) -> bool {
+    pub fn is_open_approval(&self) -> bool {
         self.signal_type == SignalType::ApprovalRequest && self.decision.is_none() && self.routing.is_active()
     }
 
     /// None if it never will, or already has.
     pub fn goes_stale_at(&self) -> Option<Time> {
-        let can_go_stale = self.routing.is_active() && !self.is_stale && !self.is_cleared && !self.is_open_gate();
+        let can_go_stale = self.routing.is_active() && !self.is_stale && !self.is_cleared && !self.is_open_approval();
         can_go_stale.then(|| self.created_at.plus_seconds(limits::STALE_SECONDS))
     }
 
@@ -320,21 +321,21 @@ impl Signal {
 
 /// What one recipient has done about one signal.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct InboxReceipt {
+pub struct InboxMark {
     pub identity: Name,
     pub signal: SignalId,
-    pub state: ReceiptState,
+    pub state: MarkState,
     pub snoozed_until: Option<Time>,
     /// What it was before it was snoozed.
     pub was_acknowledged: bool,
 }
 
-impl InboxReceipt {
+impl InboxMark {
     pub fn unread(identity: &Name, signal: &SignalId) -> Self {
         Self {
             identity: identity.clone(),
             signal: signal.clone(),
-            state: ReceiptState::Unread,
+            state: MarkState::Unread,
             snoozed_until: None,
             was_acknowledged: false,
         }
@@ -349,7 +350,7 @@ impl InboxReceipt {
 
     pub fn unsnooze(&mut self) {
         if self.snoozed_until.take().is_some() {
-            self.state = if self.was_acknowledged { ReceiptState::Acknowledged } else { ReceiptState::Unread };
+            self.state = if self.was_acknowledged { MarkState::Acknowledged } else { MarkState::Unread };
         }
     }
 }

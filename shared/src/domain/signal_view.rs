@@ -14,13 +14,13 @@ use super::{
 /// What can change about a signal.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct SignalState {
-    delivery_state: Routing,
-    acked_by: Option<Name>,
+    pub delivery_state: Routing,
+    pub acked_by: Option<Name>,
     /// This and the three after it are for imported task signals.
-    task_status: Option<TaskStatus>,
-    claimed_by: Option<Name>,
-    lease_expires_at: Option<Time>,
-    delivery_count: u32,
+    pub task_status: Option<TaskStatus>,
+    pub claimed_by: Option<Name>,
+    pub lease_expires_at: Option<Time>,
+    pub delivery_count: u32,
 }
 
 impl SignalState {
@@ -37,34 +37,42 @@ impl SignalState {
 }
 
 /// Something that one agent or person has told others.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Signal")]
 pub struct SignalView {
-    id: SignalId,
-    signal_type: SignalType,
-    content: String,
-    urgency: Urgency,
-    from_identity: Name,
-    from_role: Name,
+    pub id: SignalId,
+    pub signal_type: SignalType,
+    pub content: String,
+    pub urgency: Urgency,
+    pub from_identity: Name,
+    pub from_role: Name,
     /// The run whose key sent it.
-    from_run_id: Option<RunId>,
-    to_identity: Option<Name>,
-    to_role: Option<Name>,
-    to_ring: Option<Name>,
-    parent_id: Option<SignalId>,
+    pub from_run_id: Option<RunId>,
+    pub to_identity: Option<Name>,
+    pub to_role: Option<Name>,
+    pub to_ring: Option<Name>,
+    pub parent_id: Option<SignalId>,
     /// The task that a question, a handoff or a hold's alert is about.
-    task_id: Option<TaskId>,
-    tags: BTreeSet<Label>,
-    resources: Vec<Location>,
+    pub task_id: Option<TaskId>,
+    pub tags: BTreeSet<Label>,
+    pub resources: Vec<Location>,
     #[schemars(with = "Option<Metadata>")]
-    metadata: Option<Box<RawValue>>,
+    #[serde(deserialize_with = "raw_json")]
+    pub metadata: Option<Box<RawValue>>,
     #[schemars(with = "Option<Metadata>")]
-    payload: Option<Box<RawValue>>,
+    #[serde(deserialize_with = "raw_json")]
+    pub payload: Option<Box<RawValue>>,
     #[serde(flatten)]
-    state: SignalState,
+    pub state: SignalState,
     /// How an `approval_request` was decided.
-    approval: Option<Decision>,
-    created_at: Time,
+    pub approval: Option<Decision>,
+    pub created_at: Time,
+}
+
+/// Serde can't read a `RawValue` inside a flattened struct, so this goes through a `Value`.
+fn raw_json<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Box<RawValue>>, D::Error> {
+    let value = Option::<serde_json::Value>::deserialize(deserializer)?;
+    value.as_ref().map(serde_json::value::to_raw_value).transpose().map_err(serde::de::Error::custom)
 }
 
 impl SignalView {

@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Capability, Checkout, DeliveryId, DeliveryKind, Dependency, Label, Location, Name, Run, RunId, SignalId, TaskId,
-    Text, Time, Title, UsageTotal, display_as_wire_name, is_default, limits::DEFAULT_FAILURES,
+    BlockerProgress, Capability, Checkout, DeliveryId, DeliveryKind, Dependency, DoneWhen, Label, Location, Name, Run,
+    RunId, SignalId, TaskId, Text, Time, Title, UsageTotal, display_as_wire_name, is_default, limits::DEFAULT_FAILURES,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -85,16 +85,7 @@ pub struct Waiver {
     pub expects: Option<DeliveryKind>,
 }
 
-/// Ordered from the weakest gate to the strongest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum DoneWhen {
-    #[default]
-    Delivered,
-    Approved,
-    Merged,
-}
-display_as_wire_name!(TaskState, ExecutionState, HoldReason, DoneWhen);
+display_as_wire_name!(TaskState, ExecutionState, HoldReason);
 
 #[serde_with::apply(
     Option => #[serde(default, skip_serializing_if = "Option::is_none")],
@@ -162,7 +153,7 @@ pub struct Task {
     /// Finished dependents have been taken off that list, to make room.
     pub has_unlisted_dependents: bool,
     pub graph_revision: u32,
-    /// The last gates to have been decided while the task waited on them.
+    /// The last approval requests to have been decided while the task waited on them.
     pub answers: Vec<SignalId>,
 
     // Children are numbered from these.
@@ -297,4 +288,14 @@ pub struct Comment {
     pub run: Option<RunId>,
     pub text: Text,
     pub at: Time,
+}
+
+impl Task {
+    pub fn progress(&self) -> BlockerProgress {
+        match self.completed_at {
+            Some(_) => BlockerProgress::Succeeded,
+            None if self.is_terminal() => BlockerProgress::Abandoned,
+            None => BlockerProgress::Unfinished,
+        }
+    }
 }

@@ -101,3 +101,14 @@ pub fn json_bytes(value: &impl Serialize) -> usize {
 pub fn to_json(value: &(impl Serialize + ?Sized)) -> String {
     serde_json::to_string(value).expect("every map in Chorus has text keys")
 }
+
+macro_rules! display_as_is {
+    ($($text:ty),+) => {$(
+        impl std::fmt::Display for $text {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.write_str(&self.0)
+            }
+        }
+    )+};
+}
+display_as_is!(Title, Label, Location);

@@ -6,11 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    EventKind, Location, Name, Signal, Time, Urgency, WebhookDeliveryId, WebhookId, digest, display_as_wire_name,
-    is_default, limits,
+    EventBatch, EventKind, EventView, Location, Name, Signal, Time, Urgency, WebhookDeliveryId, WebhookId, digest,
+    display_as_wire_name, is_default, limits,
 };
 
-/// The waits between ten attempts, which together take a little over three days.
+/// The waits between ten tries, which together take a little over three days.
 const RETRY_SECONDS: [u32; 9] = [5, 300, 1800, 2 * 3600, 5 * 3600, 10 * 3600, 14 * 3600, 20 * 3600, 24 * 3600];
 const REMEMBERED_PERIODS: usize = 10;
 
@@ -120,7 +120,7 @@ pub enum WebhookStatus {
 }
 display_as_wire_name!(WebhookStatus);
 
-/// What came of one attempt.
+/// What came of one try.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "WebhookAnswer")]
 pub struct ReceiverAnswer {
@@ -137,8 +137,9 @@ pub struct WebhookDelivery {
     pub webhook: WebhookId,
     pub notice: Notice,
     pub status: WebhookStatus,
-    pub attempts: u32,
-    /// Attempts made before the last replay, which don't count against the ten.
+    #[serde(rename = "attempts")]
+    pub tries: u32,
+    /// Tries made before the last replay, which don't count against the ten.
     pub forgiven: u32,
     pub due_at: Time,
     pub last_answer: Option<ReceiverAnswer>,
@@ -152,7 +153,7 @@ impl WebhookDelivery {
             webhook: webhook.clone(),
             notice: notice.clone(),
             status: WebhookStatus::Pending,
-            attempts: 0,
+            tries: 0,
             forgiven: 0,
             due_at: now,
             last_answer: None,
@@ -165,8 +166,8 @@ impl WebhookDelivery {
 
     /// `asked_seconds` is the receiver's `Retry-After`. `jitter` in 0..1 lengthens the wait by up to a tenth.
     pub fn record(&mut self, answer: ReceiverAnswer, asked_seconds: u32, jitter: f64) {
-        let wait = RETRY_SECONDS.get((self.attempts - self.forgiven) as usize);
-        self.attempts += 1;
+        let wait = RETRY_SECONDS.get((self.tries - self.forgiven) as usize);
+        self.tries += 1;
         self.status = match (answer.status, wait) {
             (Some(200..300), _) => WebhookStatus::Delivered,
             (Some(410), _) | (_, None) => WebhookStatus::DeadLetter,
@@ -180,7 +181,9 @@ impl WebhookDelivery {
     }
 
     pub fn replay(&mut self, now: Time) {
-        (self.status, self.forgiven, self.due_at) = (WebhookStatus::Pending, self.attempts, now);
+        self.status = WebhookStatus::Pending;
+        self.forgiven = self.tries;
+        self.due_at = now;
     }
 
     pub fn kept_seconds(&self) -> u32 {
@@ -188,5 +191,26 @@ impl WebhookDelivery {
             WebhookStatus::Delivered => limits::DELIVERED_WEBHOOK_SECONDS,
             WebhookStatus::Pending | WebhookStatus::DeadLetter => limits::UNDELIVERED_WEBHOOK_SECONDS,
         }
+    }
+}
+
+impl EventBatch {
+    pub fn notices(self) -> Vec<Notice> {
+        let position = self.position.clone();
+        let notice = |event: EventView| Notice {
+            id: event.id.to_string(),
+            kind: event.kind,
+            ring: Some(event.ring.clone()),
+            at: event.at,
+            position: format!("{position}.{:010}", event.version),
+            urgency: None,
+            has_reason: false,
+            data: Some(serde_json::json!(event)),
+        };
+        let mut notices = Vec::from_iter(self.views().into_iter().map(notice));
+        for notice in &mut notices {
+            notice.drop_reason();
+        }
+        notices
     }
 }

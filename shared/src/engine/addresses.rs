@@ -61,8 +61,10 @@ mod tests {
     #[test]
     fn only_public_addresses_pass_however_they_are_spelt() {
         let verdict = |host: &str| AddressGuard::default().parse(&format!("http://{host}/hook"));
-        let private = "127.0.0.1 127.1 2130706433 0x7f.1 0177.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 172.31.255.255 192.168.1.1 \
-            169.254.0.1 100.64.0.1 198.18.0.1 224.0.0.1 255.255.255.255 example.com@127.0.0.1 [::1] [::] [fe80::1] [fd00::1] \
+        let private = "127.0.0.1 127.1 2130706433 0x7f.1 0177.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 172.31.255.255 \
+            192.168.1.1 \
+            169.254.0.1 100.64.0.1 198.18.0.1 224.0.0.1 255.255.255.255 example.com@127.0.0.1 [::1] [::] [fe80::1] \
+            [fd00::1] \
             [fec0::1] [ff02::1] [::ffff:10.0.0.1] [64:ff9b::a00:1] [2002:7f00:1::]";
         for host in private.split(' ') {
             assert!(matches!(verdict(host), Err(Unreachable::Private(_))), "{host}");

@@ -1,68 +1,56 @@
-//! Load, decide, commit: what every command and background task runs on.
+//! Load, decide, commit: the transaction that every command and background task runs in. It knows no feature.
 
-mod additions;
 mod addresses;
-mod callers;
+mod cache;
+mod caller;
+mod claims_in_progress;
 mod clock;
-mod cycles;
-mod deletion;
-mod directory;
-mod edges;
 mod entropy;
-mod export;
-mod gates;
-mod github;
-mod identities;
-mod import;
-mod jobs;
-mod links;
-mod next_task;
+mod error;
 mod pause;
 mod retry;
-mod sessions;
 mod settings;
-mod signals;
-mod tail;
+mod signal_log;
 mod tally;
-mod tasks;
-mod tidying;
+mod traces;
 mod tx;
-mod upgrade;
 mod wakeups;
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 pub use addresses::{AddressGuard, Unreachable};
-pub use callers::Caller;
+pub use caller::Caller;
+pub(crate) use claims_in_progress::Reservation;
 pub use clock::{Clock, ManualClock, SystemClock};
 pub use entropy::{Entropy, position_at};
-pub use export::ExportPage;
-pub use identities::{IssuedKey, Secret};
-pub use next_task::{Found, Search};
-pub use retry::{Attempt, Halt, Step};
+pub use error::{TxError, TxResult};
+use parking_lot::Mutex;
+pub(crate) use retry::PATIENCE;
 pub use settings::Settings;
-pub use signals::OpenSignal;
-pub use tail::{LogCursor, SignalWatch};
-pub use tx::Tx;
+pub use tx::{Tx, UnitOfWork};
 
 use crate::{
     domain::{Period, Result, Time},
-    store::{Instance, Store, Table, keys},
+    store::{FrozenTable, Instance, Store, Table, keys},
 };
+
+/// A snapshot of the table that an export is reading, and when it last did.
+type Export = (Box<dyn FrozenTable>, Time);
 
 /// One running instance of Chorus. Any number may share a table; all that they keep in memory is advice.
 pub struct Engine {
     pub store: Store,
     pub settings: Settings,
-    directory: directory::Cache,
-    wakeups: wakeups::Wakeups,
-    claiming: next_task::Claiming,
-    log_turns: signals::LogTurns,
+    pub(crate) cache: cache::Cache,
+    pub(crate) wakeups: wakeups::Wakeups,
+    pub(crate) claiming: claims_in_progress::ClaimsInProgress,
+    log_turns: signal_log::LogTurns,
     /// Each commit shares it, so that a pause can wait for those under way.
     commits: tokio::sync::RwLock<()>,
     /// As the instance's row had it when this instance last read that.
-    last_pause: parking_lot::Mutex<Option<Period>>,
-    frozen_tables: export::FrozenTables,
+    last_pause: Mutex<Option<Period>>,
+    /// By the export's session.
+    pub(crate) frozen_tables: Mutex<HashMap<String, Export>>,
 }
 
 impl Engine {
@@ -70,9 +58,9 @@ impl Engine {
         Self {
             store: Store::new(table),
             settings,
-            directory: directory::Cache::default(),
+            cache: Default::default(),
             wakeups: wakeups::Wakeups::default(),
-            claiming: next_task::Claiming::default(),
+            claiming: Default::default(),
             log_turns: Default::default(),
             commits: Default::default(),
             last_pause: Default::default(),

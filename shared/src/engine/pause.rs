@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use super::{Attempt, Engine, Step, Tx};
+use super::{Engine, Tx, TxResult, UnitOfWork};
 use crate::{
-    domain::{Code, Error, Period, Result, Time},
+    domain::{Code, Error, Name, Period, Result, Task, Time, rules::Change},
     store::{Instance, Pause, keys},
 };
 
@@ -40,7 +40,7 @@ impl Instance {
 }
 
 impl Engine {
-    pub(super) async fn usable_instance(&self) -> Result<Arc<Instance>> {
+    pub(crate) async fn usable_instance(&self) -> Result<Arc<Instance>> {
         let missing = || Code::StoreUnusable.because("the store is not set up; run `chorus admin bootstrap`");
         self.instance().await?.ok_or_else(missing)
     }
@@ -61,7 +61,7 @@ impl Engine {
         Ok(self.pause_in_force().await?.is_some())
     }
 
-    pub(super) async fn require_unpaused(&self) -> Result<()> {
+    pub(crate) async fn require_unpaused(&self) -> Result<()> {
         self.pause_in_force().await?.map_or(Ok(()), |pause| Err(busy(&pause)))
     }
 
@@ -73,6 +73,7 @@ impl Engine {
     /// An import takes over from one that was cut off. Anything else waits for the pause before it.
     pub async fn begin_pause(&self, is_import: bool) -> Result<Pause> {
         let pause = self.transact(&Begin { is_import }).await?;
+        // Waits for the commits that are under way.
         drop(self.commits.write().await);
         Ok(pause)
     }
@@ -90,7 +91,7 @@ impl Engine {
 
 impl Tx<'_> {
     /// The instance's row, for the holder of its pause. This transaction may then write in spite of it.
-    pub(super) async fn hold_pause(&mut self, session: &str) -> Step<(Instance, Pause)> {
+    pub(crate) async fn hold_pause(&mut self, session: &str) -> TxResult<(Instance, Pause)> {
         let mut instance = self.get::<Instance>(keys::instance()).await?.unwrap_or_default();
         let soon = self.engine.now().plus_seconds(SKEW_SECONDS);
         let pause = instance
@@ -110,10 +111,10 @@ struct Begin {
 }
 
 #[async_trait]
-impl Attempt for Begin {
-    type Done = Pause;
+impl UnitOfWork for Begin {
+    type Output = Pause;
 
-    async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Pause> {
+    async fn run(&self, tx: &mut Tx<'_>) -> TxResult<Pause> {
         let (mut instance, now) = (tx.get::<Instance>(keys::instance()).await?.unwrap_or_default(), tx.engine.now());
         let mut pause = Pause {
             session: crate::random_token(),
@@ -146,10 +147,10 @@ struct Keep<'a> {
 }
 
 #[async_trait]
-impl Attempt for Keep<'_> {
-    type Done = Pause;
+impl UnitOfWork for Keep<'_> {
+    type Output = Pause;
 
-    async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Pause> {
+    async fn run(&self, tx: &mut Tx<'_>) -> TxResult<Pause> {
         let ((mut instance, mut pause), now) = (tx.hold_pause(self.session).await?, tx.engine.now());
         match pause.until {
             None if self.ends => return Err(busy(&pause).into()),
@@ -166,5 +167,18 @@ impl Attempt for Keep<'_> {
         }
         tx.commit().await?;
         Ok(pause)
+    }
+}
+
+impl Engine {
+    /// Opens a task as it stands now: its lease is lengthened by any pause that it spanned, and ended if it has
+    /// expired.
+    pub fn open_task(&self, mut task: Task, actor: Name) -> Change {
+        if let Some(run) = &mut task.run
+            && let Some(pause) = *self.last_pause.lock()
+        {
+            run.outlast(pause);
+        }
+        Change::open(task, actor, self.now())
     }
 }

@@ -1,68 +1,42 @@
-//! The one commit loop: try, and try again with jitter for as long as the attempt loses races.
+//! The one commit loop: try, and try again with jitter for as long as the work loses races.
 
 use std::time::Duration;
 
-use async_trait::async_trait;
 use tokio::time::Instant;
 
-use super::{Caller, Engine, Tx};
+use super::{Caller, Engine, Tx, TxError, UnitOfWork};
 use crate::{
-    domain::{Code, Error, Result},
-    store::{Key, TableError},
+    domain::{Code, Result},
+    store::Key,
 };
 
 /// No try starts later than this after the first, which leaves room inside the gateway's 30 s.
-pub(super) const PATIENCE: Duration = Duration::from_secs(24);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(24);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
-
-/// Why an attempt stopped short.
-#[derive(Debug)]
-pub enum Halt {
-    Refused(Error),
-    /// Something that it rests on has changed, so it has to be decided again.
-    Raced,
-}
-
-pub type Step<T> = Result<T, Halt>;
-
-impl From<Error> for Halt {
-    fn from(error: Error) -> Self {
-        Halt::Refused(error)
-    }
-}
-
-impl From<TableError> for Halt {
-    fn from(error: TableError) -> Self {
-        Halt::Refused(error.into())
-    }
-}
-
-/// Loads through the `Tx`, decides, and commits it. It may be run many times, but commits at most once.
-#[async_trait]
-pub trait Attempt: Sync {
-    type Done: Send;
-
-    async fn attempt(&self, tx: &mut Tx<'_>) -> Step<Self::Done>;
-}
 
 impl Engine {
     /// Runs work that the server does by itself.
-    pub async fn transact<A: Attempt>(&self, work: &A) -> Result<A::Done> {
+    pub async fn transact<A: UnitOfWork + ?Sized>(&self, work: &A) -> Result<A::Output> {
         self.transact_as(&Caller::system(), None, work).await
     }
 
     /// `receipt` is where the request's receipt is, or will be.
-    pub async fn transact_as<A: Attempt>(&self, caller: &Caller, receipt: Option<&Key>, work: &A) -> Result<A::Done> {
+    pub async fn transact_as<A: UnitOfWork + ?Sized>(
+        &self,
+        caller: &Caller,
+        receipt: Option<&Key>,
+        work: &A,
+    ) -> Result<A::Output> {
         let started = Instant::now();
         let mut losses = 0;
         loop {
             let mut tx = Tx::new(self, caller.clone(), receipt, started, losses);
-            match work.attempt(&mut tx).await {
+            match work.run(&mut tx).await {
                 Ok(done) => return Ok(done),
-                Err(Halt::Refused(error)) if error.code.status() >= 500 || tx.refusal_stands().await? => {
+                Err(TxError::Refused(error)) if error.code.status() >= 500 || tx.refusal_stands().await? => {
                     return Err(error);
                 }
-                Err(Halt::Refused(_) | Halt::Raced) => {}
+                Err(TxError::Refused(_) | TxError::LostRace) => {}
             }
             // A commit takes longer the more writers there are, so it is the measure of how far to spread out.
             let unit = tx.commit_time.max(Duration::from_millis(1));

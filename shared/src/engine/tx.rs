@@ -1,16 +1,18 @@
 //! One try at a transaction. It remembers what was read, and its commit asserts all of it again.
 
 use std::{
+    borrow::Cow,
     collections::{BTreeMap, BTreeSet, HashMap},
     time::Duration,
 };
 
+use async_trait::async_trait;
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
-use super::{Caller, Engine, Halt, Step, next_task::Reservation, tally::Tally};
+use super::{Caller, Engine, Reservation, TxError, TxResult, tally::Tally};
 use crate::{
-    domain::{JobId, LongTexts, Name, Result, Signal, TaskId, limits, to_json},
+    domain::{JobId, LongTexts, Name, Result, Signal, limits, to_json},
     store::{Action, Commit, Expect, Key, Placement, Receipt, Record, Row, Transaction, Write, keys},
 };
 
@@ -27,22 +29,22 @@ pub struct Tx<'a> {
     pub job: Option<JobId>,
     /// The long texts being written, so that the reply needn't wait to read them back.
     pub texts: LongTexts,
-    /// Tasks whose lease was found expired.
-    pub(super) lapsed: Vec<TaskId>,
-    pub(super) reservation: Option<Reservation<'a>>,
-    pub(super) commit_time: Duration,
-    pub(super) tally: Tally,
-    pub(super) emitted: Vec<Signal>,
-    pub(super) ignores_pause: bool,
+    /// What has to be committed before this request may be refused, by the row that it is about.
+    before_refusing: BTreeMap<Key, Box<dyn UnitOfWork<Output = bool> + Send>>,
+    pub(crate) reservation: Option<Reservation<'a>>,
+    pub(crate) commit_time: Duration,
+    pub(crate) tally: Tally,
+    pub(crate) emitted: Vec<Signal>,
+    pub(crate) ignores_pause: bool,
     /// It deletes text at an admin's wish, so the store's own copies have to go too.
-    pub(super) wipes: bool,
-    pub(super) receipt_key: Option<&'a Key>,
+    pub(crate) wipes: bool,
+    pub(crate) receipt_key: Option<&'a Key>,
     reads: HashMap<Key, Option<Row>>,
     writes: BTreeMap<Key, (Expect, Action)>,
 }
 
 impl<'a> Tx<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         engine: &'a Engine,
         caller: Caller,
         receipt_key: Option<&'a Key>,
@@ -57,7 +59,7 @@ impl<'a> Tx<'a> {
             ring: None,
             job: None,
             texts: LongTexts::default(),
-            lapsed: Vec::new(),
+            before_refusing: BTreeMap::new(),
             reservation: None,
             commit_time: Duration::ZERO,
             tally: Tally::default(),
@@ -70,8 +72,9 @@ impl<'a> Tx<'a> {
         }
     }
 
-    /// Reads the rows not read yet in one batch. The receipt rides along, and halts a repeated request.
-    pub async fn load(&mut self, keys: impl IntoIterator<Item = Key>) -> Step<()> {
+    /// Reads, in one batch, those rows that have not been read yet. The request's receipt is read with them, and if it
+    /// exists this fails, so that a repeated request stops here.
+    pub async fn load(&mut self, keys: impl IntoIterator<Item = Key>) -> TxResult<()> {
         let wanted: Vec<_> =
             keys.into_iter().chain(self.receipt_key.cloned()).filter(|key| !self.reads.contains_key(key)).collect();
         if !wanted.is_empty() {
@@ -80,23 +83,47 @@ impl<'a> Tx<'a> {
                 self.reads.entry(key).or_insert_with_key(|key| rows.remove(key));
             }
         }
-        if self.receipt()?.is_some() { Err(Halt::Raced) } else { Ok(()) }
+        if self.receipt()?.is_some() { Err(TxError::LostRace) } else { Ok(()) }
     }
 
-    pub async fn get<R: DeserializeOwned>(&mut self, key: Key) -> Step<Option<R>> {
+    /// The record as this transaction would leave it: what it has staged, or else what is stored.
+    pub async fn get<R: DeserializeOwned>(&mut self, key: Key) -> TxResult<Option<R>> {
+        Ok(self.row(key).await?.as_deref().map(Row::decode).transpose()?)
+    }
+
+    /// As `get`, but a damaged row is logged and counts as missing.
+    pub async fn get_if_readable<R: DeserializeOwned>(&mut self, key: Key) -> TxResult<Option<R>> {
+        Ok(self.row(key).await?.as_deref().and_then(Row::decode_or_skip))
+    }
+
+    async fn row(&mut self, key: Key) -> TxResult<Option<Cow<'_, Row>>> {
+        match self.writes.get(&key) {
+            Some((_, Action::Put { version, data, .. })) => {
+                return Ok(Some(Cow::Owned(Row { key, version: *version, data: data.clone() })));
+            }
+            Some((_, Action::Delete)) => return Ok(None),
+            Some((_, Action::Check)) | None => {}
+        }
         if !self.reads.contains_key(&key) {
             self.load([key.clone()]).await?;
         }
-        Ok(self.loaded(&key).map(Row::decode).transpose()?)
+        Ok(self.loaded(&key).map(Cow::Borrowed))
     }
 
-    pub(super) fn loaded(&self, key: &Key) -> Option<&Row> {
+    /// The row as it was stored when this transaction read it.
+    pub(crate) fn loaded(&self, key: &Key) -> Option<&Row> {
         self.reads.get(key)?.as_ref()
     }
 
-    /// Stops resting on a row.
+    /// Drops the key from the read set, so the commit no longer depends on that row.
     pub fn forget(&mut self, key: &Key) {
         self.reads.remove(key);
+        self.before_refusing.remove(key);
+    }
+
+    /// If the request is about to be refused, `work` is committed first, and the request is then decided again.
+    pub(crate) fn commit_before_refusing(&mut self, key: Key, work: impl UnitOfWork<Output = bool> + Send + 'static) {
+        self.before_refusing.insert(key, Box::new(work));
     }
 
     /// The receipt of an earlier run of this request, if a read has come upon one.
@@ -105,15 +132,15 @@ impl<'a> Tx<'a> {
         Ok(receipt.filter(|receipt| receipt.until > self.engine.now()))
     }
 
-    /// Halts if a duplicate of this request has won since the receipt was last looked for.
-    /// The last look before an empty answer also waits for one that has half shown.
-    pub async fn look_for_receipt(&mut self, is_last: bool) -> Step<()> {
-        match self.receipt_key {
-            Some(key) if is_last => {
-                self.reads.insert(key.clone(), self.engine.store.settled(std::slice::from_ref(key)).await?.pop())
-            }
-            key => key.and_then(|key| self.reads.remove(key)),
-        };
+    /// Fails if a duplicate of this request has won since the receipt was last looked for. With `is_last`, it also
+    /// waits for a duplicate whose commit is only partly visible so far.
+    pub async fn look_for_receipt(&mut self, is_last: bool) -> TxResult<()> {
+        let Some(key) = self.receipt_key else { return Ok(()) };
+        self.reads.remove(key);
+        if is_last {
+            let row = self.engine.store.settled(std::slice::from_ref(key)).await?.pop();
+            self.reads.insert(key.clone(), row);
+        }
         self.load([]).await
     }
 
@@ -124,9 +151,10 @@ impl<'a> Tx<'a> {
     }
 
     /// Writes a record that is immutable, or guarded by another row of this commit.
-    pub fn overwrite(&mut self, record: &impl Record) {
+    pub fn put_unchecked(&mut self, record: &impl Record) {
         let key = record.key();
-        let expect = if self.reads.contains_key(&key) { self.as_read(&key) } else { Expect::Anything };
+        let is_known = self.reads.contains_key(&key) || self.writes.contains_key(&key);
+        let expect = if is_known { self.as_read(&key) } else { Expect::Anything };
         self.stage(expect, key, to_json(record), record.placement(self.engine.now()));
     }
 
@@ -136,7 +164,7 @@ impl<'a> Tx<'a> {
         }
     }
 
-    pub(super) fn put_receipt_at(&mut self, key: Key, receipt: &Receipt) {
+    pub(crate) fn put_receipt_at(&mut self, key: Key, receipt: &Receipt) {
         let placement = Placement { expires_at: Some(receipt.until), ..Placement::default() };
         self.stage(self.as_read(&key), key, to_json(receipt), placement);
     }
@@ -146,11 +174,11 @@ impl<'a> Tx<'a> {
     }
 
     /// Deletes a row that another row of this commit guards.
-    pub fn erase(&mut self, key: Key) {
+    pub fn delete_unchecked(&mut self, key: Key) {
         self.writes.insert(key, (Expect::Anything, Action::Delete));
     }
 
-    pub(super) fn overwrite_raw(&mut self, key: Key, data: String, placement: Placement) {
+    pub(crate) fn put_raw_unchecked(&mut self, key: Key, data: String, placement: Placement) {
         self.stage(Expect::Anything, key, data, placement);
     }
 
@@ -159,8 +187,13 @@ impl<'a> Tx<'a> {
         self.writes.insert(key, (expect, Action::Put { version, data, placement }));
     }
 
+    /// What the commit must find at this key. A second write to a row keeps the first one's condition.
     fn as_read(&self, key: &Key) -> Expect {
-        self.loaded(key).map_or(Expect::Absent, |row| Expect::Version(row.version))
+        match (self.loaded(key), self.writes.get(key)) {
+            (Some(row), _) => Expect::Version(row.version),
+            (None, Some((expect, _))) if !self.reads.contains_key(key) => *expect,
+            (None, _) => Expect::Absent,
+        }
     }
 
     /// Takes out what has been staged. `restore` puts it back.
@@ -177,7 +210,7 @@ impl<'a> Tx<'a> {
 
     /// Commits what has been staged so far, in as many transactions as it takes and with no check of
     /// the reads. It is for rows that mean nothing until a later commit points at them.
-    pub async fn commit_ahead(&mut self) -> Step<()> {
+    pub async fn commit_ahead(&mut self) -> TxResult<()> {
         let mut writes = self.take_writes();
         // A job's row goes first, so that the reaper can find the rest if they come to nothing.
         writes.sort_by_key(|write| keys::kind_of(&write.key) != keys::RowKind::Job);
@@ -195,7 +228,7 @@ impl<'a> Tx<'a> {
         Ok(())
     }
 
-    pub async fn commit(&mut self) -> Step<()> {
+    pub async fn commit(&mut self) -> TxResult<()> {
         let _turns = self.number_signals().await?;
         if self.writes.is_empty() {
             return Ok(());
@@ -212,13 +245,13 @@ impl<'a> Tx<'a> {
         if sent.is_ok() {
             self.tally.log();
         }
-        if let (Err(Halt::Raced), Some(reservation)) = (&sent, self.reservation.take()) {
-            reservation.lost();
+        if let (Err(TxError::LostRace), Some(reservation)) = (&sent, self.reservation.take()) {
+            reservation.note_lost_race();
         }
         sent
     }
 
-    async fn send(&self, writes: Vec<Write>) -> Step<()> {
+    async fn send(&self, writes: Vec<Write>) -> TxResult<()> {
         let touches_directory = writes.iter().any(|write| keys::is_in_directory(&write.key));
         let work: Vec<_> = writes.iter().filter_map(|write| write.placement()?.work.clone()).collect();
         let outbox: Vec<_> =
@@ -229,7 +262,7 @@ impl<'a> Tx<'a> {
         }
         let outcome = self.engine.store.table().commit(Transaction::new(writes)?).await;
         if touches_directory {
-            self.engine.directory.clear();
+            self.engine.cache.clear();
         }
         match outcome? {
             Commit::Committed => {
@@ -242,20 +275,20 @@ impl<'a> Tx<'a> {
             }
             Commit::Conflict => {
                 tracing::info!(conflicts = 1, "lost a race");
-                Err(Halt::Raced)
+                Err(TxError::LostRace)
             }
         }
     }
 
-    /// Whether a refusal may be given: it rests on rows that were all there at one instant, on no
-    /// expiry that is yet to be stored, and no duplicate of the request has won meanwhile.
-    pub(super) async fn refusal_stands(&mut self) -> Result<bool> {
+    /// Whether a refusal may be sent. That takes three things: the rows that were read were all there at one instant,
+    /// any lease that was found expired has been stored as such, and no duplicate of the request has won meanwhile.
+    pub(crate) async fn refusal_stands(&mut self) -> Result<bool> {
         if self.receipt()?.is_some() {
             return Ok(true);
         }
-        if !self.lapsed.is_empty() {
-            for task in &self.lapsed {
-                Box::pin(self.engine.tend(task)).await?;
+        if !self.before_refusing.is_empty() {
+            for work in self.before_refusing.values() {
+                Box::pin(self.engine.transact(&**work)).await?;
             }
             return Ok(false);
         }
@@ -273,4 +306,12 @@ impl<'a> Tx<'a> {
         }
         Ok(true)
     }
+}
+
+/// Loads through the `Tx`, decides, and commits it. It may be run many times, but commits at most once.
+#[async_trait]
+pub trait UnitOfWork: Sync {
+    type Output: Send;
+
+    async fn run(&self, tx: &mut Tx<'_>) -> TxResult<Self::Output>;
 }

@@ -13,29 +13,29 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::Engine;
-use crate::store::{Key, Reach, keys};
+use crate::store::{Key, WorkerLanes, keys};
 
 /// The partition of the work index, the lanes within it, and where to send word.
-type Listening = (String, Reach, oneshot::Sender<Key>);
+type Listening = (String, WorkerLanes, oneshot::Sender<Key>);
 
 #[derive(Default)]
-pub(super) struct Wakeups {
+pub(crate) struct Wakeups {
     /// Longest waiting first.
     waiting: Mutex<BTreeMap<u64, Listening>>,
     tickets: AtomicU64,
     closing: AtomicBool,
     crowded: AtomicBool,
-    pub(super) signals: watch::Sender<()>,
+    pub(crate) signals: watch::Sender<()>,
     outbox: Mutex<Option<mpsc::Sender<Key>>>,
 }
 
 impl Wakeups {
     /// `places` are entries that have just been committed to the work index.
-    pub(super) fn announce(&self, places: Vec<Key>) {
+    pub(crate) fn announce(&self, places: Vec<Key>) {
         let mut waiting = self.waiting.lock();
         for place in places {
             let mut suited = waiting
-                .extract_if(.., |_, (range, reach, _)| *range == place.partition && reach.rank(&place.sort).is_some());
+                .extract_if(.., |_, (range, lanes, _)| *range == place.partition && lanes.rank(&place.sort).is_some());
             if let Some((_, (_, _, wake))) = suited.next() {
                 // A waiter leaves the list before it drops its end, so this arrives.
                 let _ = wake.send(place.clone());
@@ -43,37 +43,39 @@ impl Wakeups {
         }
     }
 
-    pub(super) fn announce_outbox(&self, rows: Vec<Key>) {
+    pub(crate) fn announce_outbox(&self, rows: Vec<Key>) {
         if rows.iter().any(keys::is_in_signal_log) {
             self.signals.send_replace(());
         }
         if let Some(relay) = &*self.outbox.lock() {
             // What doesn't fit is left to the sweep.
-            rows.into_iter().for_each(|row| drop(relay.try_send(row)));
+            for row in rows {
+                let _ = relay.try_send(row);
+            }
         }
     }
 
     /// Call this before looking for work, so that nothing committed during the look is missed.
-    pub(super) fn listen(&self, partition: String, reach: Reach) -> Waiter<'_> {
+    pub(crate) fn listen(&self, partition: String, lanes: WorkerLanes) -> Waiter<'_> {
         let (wake, woken) = oneshot::channel();
         let ticket = self.tickets.fetch_add(1, Ordering::Relaxed);
-        self.waiting.lock().insert(ticket, (partition, reach, wake));
+        self.waiting.lock().insert(ticket, (partition, lanes, wake));
         Waiter { wakeups: self, ticket, woken }
     }
 
-    pub(super) fn is_closing(&self) -> bool {
+    pub(crate) fn is_closing(&self) -> bool {
         self.closing.load(Ordering::Relaxed)
     }
 }
 
-pub(super) struct Waiter<'a> {
+pub(crate) struct Waiter<'a> {
     wakeups: &'a Wakeups,
     ticket: u64,
     woken: oneshot::Receiver<Key>,
 }
 
 impl Waiter<'_> {
-    pub(super) async fn wait(mut self, at_most: Duration) {
+    pub(crate) async fn wait(mut self, at_most: Duration) {
         let _ = tokio::time::timeout(at_most, &mut self.woken).await;
     }
 }

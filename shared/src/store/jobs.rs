@@ -16,7 +16,7 @@ pub struct Job {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub not_before: Option<Time>,
     /// None once it is finished.
-    pub remaining: Option<Remaining>,
+    pub remaining: Option<JobWork>,
     pub unblocked: Vec<TaskId>,
     /// The task that the job is linking up, as the job last left it.
     pub subject: Option<Task>,
@@ -27,11 +27,15 @@ pub struct Job {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Remaining {
+pub enum JobWork {
     /// Tell the dependents that sort after `after` that their blocker has ended.
     Dependents { blocker: TaskId, after: Option<TaskId> },
-    /// Tell the tasks that sort after `after` that their gate has been decided.
-    Waiters { gate: SignalId, after: Option<TaskId> },
+    /// Tell the tasks that sort after `after` that their approval request has been decided.
+    Waiters {
+        #[serde(rename = "gate")]
+        request: SignalId,
+        after: Option<TaskId>,
+    },
     /// Bring each task in step with GitHub: its edges, and its deliveries for these pull requests.
     Watchers { tasks: Vec<TaskId>, pulls: Vec<PullName> },
     /// Work through the chunks `next..count`, skipping the first `skip` entries of `next`.
@@ -39,7 +43,8 @@ pub enum Remaining {
     /// Remove the chunks and texts of a plan that was staged and never accepted.
     Unaccepted,
     /// Remove all that is left of a task whose own row has been deleted.
-    Remains(Remains),
+    #[serde(rename = "remains")]
+    DeletedTask(DeletedTask),
     /// Remove a long text that was replaced, unless something else uses it.
     DroppedText { task: TaskId, digest: String },
     /// Take the tasks that have finished off a pull request's watchers.
@@ -49,7 +54,7 @@ pub enum Remaining {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Remains {
+pub struct DeletedTask {
     pub task: TaskId,
     /// How far it had got, which decides whether a dependent is freed or held.
     pub progress: BlockerProgress,

@@ -1,6 +1,6 @@
 //! Where each row lives. A sort key with a `#` can't be a name, so no id that a caller makes up reaches the directory.
 
-use super::{Key, ranges};
+use super::Key;
 use crate::domain::{
     JobId, KeyId, Name, PullName, RunId, SignalId, TaskId, Time, WebhookDeliveryId, WebhookId, digest, to_json,
 };
@@ -90,7 +90,7 @@ pub fn additions(run: &RunId) -> Key {
 }
 
 pub fn pending_links(ring: &Name, job: &JobId) -> Key {
-    Key::new(ranges::pending_links(ring).partition, job.suffix())
+    Key::new(pending_links_partition(ring), job.suffix())
 }
 
 pub fn log_head(run: &RunId) -> Key {
@@ -103,11 +103,11 @@ pub fn log_chunk(run: &RunId, offset: u64) -> Key {
 
 /// Ordered by when the run started.
 pub fn ledger_entry(ring: &Name, started_at: Time, run: &RunId) -> Key {
-    Key::new(ranges::ledger(ring).partition, ranges::timed(started_at, &digest(run.as_str())))
+    Key::new(ledger_partition(ring), timed(started_at, &digest(run.as_str())))
 }
 
 pub fn paused_runner(ring: &Name, identity: &Name, runner: &str) -> Key {
-    Key::new(ranges::paused_runners(ring).partition, format!("{identity}#{}", digest(runner)))
+    Key::new(paused_runners_partition(ring), format!("{identity}#{}", digest(runner)))
 }
 
 pub fn receipt(identity: &Name, transition_id: &str) -> Key {
@@ -155,12 +155,12 @@ pub fn is_in_signal_log(key: &Key) -> bool {
     key.sort.starts_with("signal#")
 }
 
-pub fn inbox_receipt(identity: &Name, signal: &SignalId) -> Key {
+pub fn inbox_mark(identity: &Name, signal: &SignalId) -> Key {
     Key::new(signal.as_str(), format!("receipt#{identity}"))
 }
 
-pub fn resolved_spans(identity: &Name, shelf: &str) -> Key {
-    Key::new(format!("spans#{identity}"), shelf)
+pub fn resolved_spans(identity: &Name, partition: &str) -> Key {
+    Key::new(format!("spans#{identity}"), partition)
 }
 
 pub fn github_settings() -> Key {
@@ -227,4 +227,20 @@ pub fn kind_of(key: &Key) -> RowKind {
 /// Whether a new row at this key is something to tell subscribers of.
 pub fn is_in_outbox(key: &Key) -> bool {
     key.sort.starts_with("event#") || is_in_signal_log(key)
+}
+
+pub(super) fn pending_links_partition(ring: &Name) -> String {
+    format!("linking#{ring}")
+}
+
+pub(super) fn ledger_partition(ring: &Name) -> String {
+    format!("ledger#{ring}")
+}
+
+pub(super) fn paused_runners_partition(ring: &Name) -> String {
+    format!("runners#{ring}")
+}
+
+pub(super) fn timed(time: Time, rest: &str) -> String {
+    format!("{:015}.{rest}", time.millis())
 }

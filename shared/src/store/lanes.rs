@@ -42,12 +42,12 @@ fn next_after<'a>(hashes: &'a BTreeSet<String>, hash: &str) -> Option<&'a str> {
 
 /// The lanes that one worker may take from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Reach {
+pub struct WorkerLanes {
     offered: BTreeSet<String>,
     repos: Option<BTreeSet<String>>,
 }
 
-impl Reach {
+impl WorkerLanes {
     /// [`Self::needs_of`] a task that anyone may take.
     pub const NO_NEEDS: &str = ".";
 
@@ -127,7 +127,7 @@ mod tests {
             let offer =
                 Offer { ring: name("dev"), claimant: name("ann"), capabilities: some_of(rng, &CAPABILITIES), repos };
 
-            let (index, reach): (BTreeSet<_>, _) = (tasks.iter().map(position).collect(), Reach::of(&offer));
+            let (index, reach): (BTreeSet<_>, _) = (tasks.iter().map(position).collect(), WorkerLanes::of(&offer));
             let (mut from, mut heads) = (Some(String::new()), Vec::new());
             while let Some(head) = from.and_then(|from| index.range(from..).next()) {
                 heads.extend(reach.rank(head));

@@ -38,12 +38,12 @@ impl Record for Task {
         let lane = || lanes::position(self);
         let work = match (&self.run, self.offered_from().filter(|time| *time > now)) {
             (Some(run), _) => match run.expires_at {
-                Some(expiry) => at(ranges::leased(ring), ranges::timed(expiry, &lane())),
+                Some(expiry) => at(ranges::leased(ring), keys::timed(expiry, &lane())),
                 None => at(ranges::submitted(ring), order),
             },
             _ if self.hold.is_some() => at(ranges::held(ring), order),
             _ if state != TaskState::Ready => awaiting_a_person(self).and_then(|range| at(range, order)),
-            (None, Some(time)) => at(ranges::delayed(ring), ranges::timed(time, &lane())),
+            (None, Some(time)) => at(ranges::delayed(ring), keys::timed(time, &lane())),
             (None, None) => at(ranges::claimable(ring), lane()),
         };
         let status = at(ranges::tasks_in(ring, state), order).filter(|_| state != TaskState::Done);
@@ -59,7 +59,7 @@ fn awaiting_a_person(task: &Task) -> Option<Range> {
         Stage::Done | Stage::Cancelled | Stage::Archived => return None,
         Stage::Triage | Stage::Todo if task.dependents.is_empty() => return None,
         Stage::Triage | Stage::Todo => ranges::unstarted_blockers,
-        Stage::Ready if has_edge(|edge| edge.on.gate().is_some()) => ranges::asking,
+        Stage::Ready if has_edge(|edge| edge.on.approval_id().is_some()) => ranges::asking,
         Stage::Ready if has_edge(|edge| edge.is_dead_end) => ranges::dead_ended,
         Stage::Ready if has_edge(|edge| edge.on.external().is_some()) => ranges::waiting_outside,
         Stage::Ready => return None,
@@ -109,7 +109,7 @@ impl Record for Job {
             return expiring(now, RECEIPT_SECONDS);
         }
         let due = self.not_before.unwrap_or(self.started_at.plus_seconds(JOB_HEAD_START_SECONDS));
-        Placement { work: at(ranges::jobs(&self.ring), ranges::timed(due, self.id.suffix())), ..Placement::default() }
+        Placement { work: at(ranges::jobs(&self.ring), keys::timed(due, self.id.suffix())), ..Placement::default() }
     }
 }
 
@@ -124,7 +124,7 @@ impl Record for WebhookDelivery {
             feed: at(ranges::webhook_deliveries(webhook), position),
             status: at(ranges::webhook_deliveries_in(webhook, self.status), position)
                 .filter(|_| self.status != WebhookStatus::Delivered),
-            work: at(ranges::due_deliveries(webhook), ranges::timed(self.due_at, position))
+            work: at(ranges::due_deliveries(webhook), keys::timed(self.due_at, position))
                 .filter(|_| self.status == WebhookStatus::Pending),
             expires_at: Some(now.plus_seconds(self.kept_seconds())),
         }

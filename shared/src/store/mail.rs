@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Key, Placement, Range, Record, keys, ranges};
-use crate::domain::{InboxReceipt, InboxView, Name, Signal, SignalId, SignalType, Time, Urgency, limits};
+use crate::domain::{InboxMark, InboxView, Name, Signal, SignalId, SignalType, Time, Urgency, limits};
 
 pub const LOGS: usize = 4;
 const SPANS_KEPT: usize = 24;
@@ -68,7 +68,7 @@ impl Record for Signal {
         Placement {
             feed: Some(Key::new(ranges::signals_to(&mailbox).partition, &order)),
             status: Some(Key::new(ranges::signals_from(&self.from_identity).partition, &order)),
-            work: due.map(|due| Key::new(ranges::due_signals(log_of(&mailbox)).partition, ranges::timed(due, &order))),
+            work: due.map(|due| Key::new(ranges::due_signals(log_of(&mailbox)).partition, keys::timed(due, &order))),
             expires_at: None,
         }
     }
@@ -82,7 +82,8 @@ pub fn rank(urgency: Urgency, position: &str) -> String {
 /// A signal's place in a mailbox.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct InboxEntry {
-    pub shelf: String,
+    #[serde(rename = "shelf")]
+    pub partition: String,
     pub rank: String,
     pub signal: SignalId,
     /// For a live pulse, which takes the place of its sender's last one.
@@ -91,9 +92,9 @@ pub struct InboxEntry {
 }
 
 impl InboxEntry {
-    pub fn on(shelf: Range, signal: &Signal) -> Self {
+    pub fn on(range: Range, signal: &Signal) -> Self {
         Self {
-            shelf: shelf.partition,
+            partition: range.partition,
             rank: rank(signal.urgency, &signal.position),
             signal: signal.id.clone(),
             pulse_of: None,
@@ -103,14 +104,14 @@ impl InboxEntry {
     pub fn of(signal: &Signal) -> Option<Self> {
         let (mailbox, view) = (signal.to.mailbox(), signal.view()?);
         match (view, signal.signal_type) {
-            (InboxView::History, _) => Some(Self::on(ranges::shelf(&mailbox, view), signal)),
+            (InboxView::History, _) => Some(Self::on(ranges::inbox(&mailbox, view), signal)),
             (_, SignalType::Pulse) => Some(Self {
                 pulse_of: Some(signal.from_identity.clone()),
                 ..Self::on(ranges::pulses(&mailbox), signal)
             }),
             _ if signal.is_cleared => None,
-            (InboxView::Stale, _) => Some(Self::on(ranges::stale_shelf(&mailbox, signal.fresh_view()), signal)),
-            (InboxView::Now | InboxView::Recent, _) => Some(Self::on(ranges::shelf(&mailbox, view), signal)),
+            (InboxView::Stale, _) => Some(Self::on(ranges::stale_inbox(&mailbox, signal.fresh_view()), signal)),
+            (InboxView::Now | InboxView::Recent, _) => Some(Self::on(ranges::inbox(&mailbox, view), signal)),
         }
     }
 
@@ -118,15 +119,15 @@ impl InboxEntry {
         &self.rank[URGENCY_CHARS..]
     }
 
-    /// The entries of its shelf that have the same urgency.
+    /// The entries of its partition that have the same urgency.
     pub fn level(&self) -> Range {
-        Range::prefixed(&self.shelf, &self.rank[..URGENCY_CHARS])
+        Range::prefixed(&self.partition, &self.rank[..URGENCY_CHARS])
     }
 }
 
 impl Record for InboxEntry {
     fn key(&self) -> Key {
-        Key::new(&self.shelf, self.pulse_of.as_ref().map_or(&*self.rank, Name::as_str))
+        Key::new(&self.partition, self.pulse_of.as_ref().map_or(&*self.rank, Name::as_str))
     }
 
     fn placement(&self, now: Time) -> Placement {
@@ -135,9 +136,9 @@ impl Record for InboxEntry {
     }
 }
 
-impl Record for InboxReceipt {
+impl Record for InboxMark {
     fn key(&self) -> Key {
-        keys::inbox_receipt(&self.identity, &self.signal)
+        keys::inbox_mark(&self.identity, &self.signal)
     }
 }
 
@@ -147,7 +148,8 @@ impl Record for InboxReceipt {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ResolvedSpans {
     pub identity: Name,
-    pub shelf: String,
+    #[serde(rename = "shelf")]
+    pub partition: String,
     pub spans: Vec<Span>,
 }
 
@@ -184,6 +186,6 @@ impl ResolvedSpans {
 
 impl Record for ResolvedSpans {
     fn key(&self) -> Key {
-        keys::resolved_spans(&self.identity, &self.shelf)
+        keys::resolved_spans(&self.identity, &self.partition)
     }
 }

@@ -13,7 +13,7 @@ mod records;
 mod table;
 
 pub use jobs::*;
-pub use lanes::Reach;
+pub use lanes::WorkerLanes;
 pub use layout::{Record, StoredText};
 pub use reader::Store;
 pub use records::*;

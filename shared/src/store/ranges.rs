@@ -65,7 +65,7 @@ pub fn job_chunks(job: &JobId) -> Range {
 }
 
 pub fn pending_links(ring: &Name) -> Range {
-    Range::all(format!("linking#{ring}"))
+    Range::all(keys::pending_links_partition(ring))
 }
 
 /// The head of a run's log, and then its chunks.
@@ -80,23 +80,23 @@ pub fn log_chunks(run: &RunId, offset: u64) -> Range {
 }
 
 pub fn ledger(ring: &Name) -> Range {
-    Range::all(format!("ledger#{ring}"))
+    Range::all(keys::ledger_partition(ring))
 }
 
 pub fn paused_runners(ring: &Name) -> Range {
-    Range::all(format!("runners#{ring}"))
+    Range::all(keys::paused_runners_partition(ring))
 }
 
 pub fn log(log: usize) -> Range {
     Range::all(keys::log_entry(log, 0).partition)
 }
 
-pub fn shelf(mailbox: &str, view: InboxView) -> Range {
+pub fn inbox(mailbox: &str, view: InboxView) -> Range {
     Range::all(format!("{view}#{mailbox}"))
 }
 
 /// Where the signals of a fresh view go after a week.
-pub fn stale_shelf(mailbox: &str, fresh: InboxView) -> Range {
+pub fn stale_inbox(mailbox: &str, fresh: InboxView) -> Range {
     Range::all(format!("stale.{fresh}#{mailbox}"))
 }
 
@@ -225,10 +225,6 @@ pub fn disputed(ring: &Name) -> Range {
     Range::all(format!("disputed#{ring}"))
 }
 
-pub(super) fn timed(time: Time, rest: &str) -> String {
-    format!("{:015}.{rest}", time.millis())
-}
-
 /// What follows the time in the sort key of a time-ordered range.
 pub fn untimed(sort: &str) -> &str {
     sort.split_once('.').map_or(sort, |(_, rest)| rest)
@@ -237,10 +233,10 @@ pub fn untimed(sort: &str) -> &str {
 impl Range {
     /// The part of a time-ordered range from `since` up to, but not including, `until`.
     pub fn between(self, since: Time, until: Time) -> Range {
-        Range { from: timed(since, ""), to: timed(until, ""), ..self }
+        Range { from: keys::timed(since, ""), to: keys::timed(until, ""), ..self }
     }
 
     pub fn due_by(self, now: Time) -> Range {
-        Range { to: timed(now, Range::LAST), ..self }
+        Range { to: keys::timed(now, Range::LAST), ..self }
     }
 }

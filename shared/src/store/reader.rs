@@ -9,7 +9,7 @@ use std::{
 use futures_util::future::try_join_all;
 use serde::de::DeserializeOwned;
 
-use super::{Hint, Index, Key, Range, Row, Table, TableError};
+use super::{Index, IndexEntry, Key, Range, Row, Table, TableError};
 use crate::domain::{Code, Result, limits::ROWS_PER_SNAPSHOT};
 
 const KEYS_PER_GET: usize = 100;
@@ -108,7 +108,7 @@ impl Store {
         self.query_rows(range).await?.iter().map(Row::decode).collect()
     }
 
-    pub async fn seek(&self, index: Index, range: &Range) -> Result<Vec<Hint>> {
+    pub async fn seek(&self, index: Index, range: &Range) -> Result<Vec<IndexEntry>> {
         Ok(if range.from > range.to { Vec::new() } else { self.0.seek(index, range).await? })
     }
 }

@@ -54,7 +54,8 @@ impl Upgrade {
     pub const FINISHED: Self = Self { format_version: FORMAT_VERSION, after: None };
 }
 
-/// It leads from a task to rows elsewhere that hold some of its text or name it, so that a deletion finds them. They are of one kind.
+/// It leads from a task to rows elsewhere that hold some of its text or name it, so that a deletion finds them. They
+/// are of one kind.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Trace {
     pub task: TaskId,

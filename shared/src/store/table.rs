@@ -198,7 +198,7 @@ impl Range {
 
 /// An index entry: a row may be found at `key`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Hint {
+pub struct IndexEntry {
     pub sort: String,
     pub key: Key,
 }
@@ -299,7 +299,7 @@ pub trait Table: Send + Sync {
     async fn query(&self, range: &Range) -> TableResult<Vec<Row>>;
 
     /// As `query`, on an index.
-    async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<Hint>>;
+    async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<IndexEntry>>;
 
     /// How many entries a range of an index has.
     async fn count(&self, index: Index, range: &Range) -> TableResult<Count> {

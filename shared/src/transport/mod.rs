@@ -22,6 +22,7 @@ use tokio::time::Instant;
 use tracing::Instrument;
 
 use crate::{
+    access::callers,
     domain::{Code, Error, Result},
     engine::{Caller, Engine},
 };
@@ -96,7 +97,7 @@ impl Exchange<'_> {
         let Some((_, key)) = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")) else {
             return Err(Code::AuthRequired.because("send your key as `Authorization: Bearer cho_…`"));
         };
-        self.service.engine.authenticate(key.trim()).await
+        callers::authenticate(&self.service.engine, key.trim()).await
     }
 
     /// The body, less the byte order mark that some editors put on a file.

@@ -9,7 +9,7 @@ use super::{
     route::{HEALTH, STREAM},
     sse::{LAST_EVENT_ID, poll_command},
 };
-use crate::commands::{CATALOG, Entry, TRANSITION_ID};
+use crate::catalog::{CATALOG, Entry, TRANSITION_ID};
 
 pub fn openapi() -> Value {
     let settings =
@@ -21,16 +21,29 @@ pub fn openapi() -> Value {
     }
     paths[STREAM]["get"] = stream_operation(generator);
     let health = success(json!({"type": "object"}), generator);
-    paths[HEALTH]["get"] = json!({"operationId": "health", "summary": "Say whether the service is up.", "security": [], "responses": {"200": health}});
-    let failure = json!({"type": "object", "required": ["error"], "properties": {"error": generator.subschema_for::<ErrorView>()}});
+    paths[HEALTH]["get"] = json!({
+        "operationId": "health",
+        "summary": "Say whether the service is up.",
+        "security": [],
+        "responses": {"200": health},
+    });
+    let failure = json!({
+        "type": "object", "required": ["error"], "properties": {"error": generator.subschema_for::<ErrorView>()}
+    });
     json!({
         "openapi": "3.1.0",
-        "info": {"title": "Chorus", "version": env!("CARGO_PKG_VERSION"), "description": "Coordination for fleets of AI agents."},
+        "info": {
+            "title": "Chorus",
+            "version": env!("CARGO_PKG_VERSION"),
+            "description": "Coordination for fleets of AI agents.",
+        },
         "security": [{"key": []}],
         "paths": paths,
         "components": {
             "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
-            "responses": {"Failure": {"description": "A refusal, or a fault that is worth a retry.", "content": content(failure)}},
+            "responses": {
+                "Failure": {"description": "A refusal, or a fault that is worth a retry.", "content": content(failure)}
+            },
             "schemas": generator.take_definitions(true),
         },
     })
@@ -55,7 +68,10 @@ fn content(schema: Value) -> Value {
 
 fn success(data: Value, generator: &mut SchemaGenerator) -> Value {
     let properties = json!({"data": data, "meta": generator.subschema_for::<Meta>()});
-    json!({"description": "Success.", "content": content(json!({"type": "object", "required": ["data", "meta"], "properties": properties}))})
+    json!({
+        "description": "Success.",
+        "content": content(json!({"type": "object", "required": ["data", "meta"], "properties": properties})),
+    })
 }
 
 /// An optional input can simply be left out. Generators make several types of one that may also be null.
@@ -68,7 +84,9 @@ fn without_null(mut schema: Value) -> Value {
     }
     let properties = schema.get_mut("properties").and_then(Value::as_object_mut);
     properties.into_iter().flat_map(Map::values_mut).for_each(|inner| *inner = without_null(inner.take()));
-    schema.get_mut("items").into_iter().for_each(|inner| *inner = without_null(inner.take()));
+    if let Some(inner) = schema.get_mut("items") {
+        *inner = without_null(inner.take());
+    }
     schema
 }
 

@@ -7,7 +7,8 @@ use serde_json::{Map, Value, map::Entry::*, value::RawValue};
 
 use super::Exchange;
 use crate::{
-    commands::{Entry, Shape, Spec, TRANSITION_ID, require_parsable},
+    catalog::{Entry, Shape, TRANSITION_ID, require_parsable},
+    contract::Spec,
     domain::{Code, Error, Result, excerpt, to_json},
 };
 
@@ -58,8 +59,12 @@ pub(super) fn gather(exchange: &Exchange<'_>, entry: &Entry) -> Result<Map<Strin
 
 fn add(input: &mut Map<String, Value>, field: &str, value: &str) -> Result<()> {
     match input.entry(field) {
-        Vacant(slot) => drop(slot.insert(value.into())),
-        Occupied(mut slot) if slot.get().is_null() || slot.get() == "" => drop(slot.insert(value.into())),
+        Vacant(slot) => {
+            slot.insert(value.into());
+        }
+        Occupied(mut slot) if slot.get().is_null() || slot.get() == "" => {
+            slot.insert(value.into());
+        }
         Occupied(slot) if slot.get() == value || value.is_empty() => {}
         Occupied(_) => return Err(Error::invalid(excerpt(field), "is given twice, with different values")),
     }

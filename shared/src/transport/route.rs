@@ -3,7 +3,8 @@
 use http::Request;
 
 use crate::{
-    commands::{CATALOG, Entry, Spec},
+    catalog::{CATALOG, Entry},
+    contract::Spec,
     domain::{Code, Result},
 };
 

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::Exchange;
 use crate::{
-    commands::{self, CATALOG, Entry, require_parsable, require_within},
+    catalog::{self, CATALOG, Entry, require_parsable, require_within},
     domain::{Code, Error, excerpt, json_bytes, limits, near_matches, suggestion},
 };
 
@@ -109,7 +109,7 @@ async fn one(exchange: &Exchange<'_>, mut call: Value, has_room: bool) -> Option
 }
 
 fn entry_for(method: &str) -> Result<&'static Entry, Fault> {
-    commands::find(&method.replace('/', ".")).ok_or_else(|| {
+    catalog::find(&method.replace('/', ".")).ok_or_else(|| {
         let hint = suggestion(&near_matches(method, CATALOG.iter().map(|entry| entry.spec.name)));
         Fault(METHOD_NOT_FOUND, Code::RouteNotFound.because(format!("no command is named `{}`{hint}", excerpt(method))))
     })

@@ -11,7 +11,8 @@ use serde_json::{Map, Value};
 
 use super::{Body, Exchange, rest};
 use crate::{
-    commands::{self, Entry},
+    access::callers,
+    catalog::{self, Entry},
     domain::{Code, Result, limits},
     engine::{Caller, Engine},
 };
@@ -21,7 +22,7 @@ pub(super) const LAST_EVENT_ID: &str = "Last-Event-ID";
 const OPENING: &str = "retry: 200\n";
 
 pub(super) fn poll_command() -> &'static Entry {
-    commands::find("signals.poll").expect("it is in the catalog")
+    catalog::find("signals.poll").expect("it is in the catalog")
 }
 
 struct Follower {
@@ -34,7 +35,7 @@ impl Follower {
     /// Always ends with the cursor, so that even a reader who got nothing resumes from the right place.
     async fn poll(&mut self, wait_seconds: u32) -> Result<String> {
         self.input.insert("wait_seconds".into(), wait_seconds.into());
-        let caller = self.engine.reauthenticate(&self.caller).await?;
+        let caller = callers::reauthenticate(&self.engine, &self.caller).await?;
         let polled = poll_command().call(&self.engine, &caller, self.input.clone()).await?;
         let mut polled: Value =
             serde_json::from_str(polled.get()).map_err(|error| Code::Internal.because(error.to_string()))?;

@@ -1,6 +1,6 @@
 //! A caller with a key. Unlike the CLI's client it never retries, so a test sees every answer.
 
-use chorus_shared::{commands, random_token, transport::rest};
+use chorus_shared::{catalog, random_token, transport::rest};
 use reqwest::{Method, RequestBuilder};
 
 use super::*;
@@ -60,7 +60,7 @@ impl Actor {
 
     /// The result, or the error object with its `status`.
     pub async fn call(&self, command: &str, mut input: Value) -> Result<Value, Value> {
-        let spec = &commands::find(command).unwrap().spec;
+        let spec = &catalog::find(command).unwrap().spec;
         if spec.needs_transition_id && input.get("transition_id").is_none() {
             input["transition_id"] = random_token().into();
         }

@@ -3,9 +3,10 @@
 use std::{env, sync::Arc, time::Duration};
 
 use chorus_shared::{
+    access::{Secret, bootstrap},
     background::reaper::{Reaped, reap},
     domain::{Task, TaskId, Time},
-    engine::{AddressGuard, Clock, Engine, ManualClock, Secret, Settings, SystemClock},
+    engine::{AddressGuard, Clock, Engine, ManualClock, Settings, SystemClock},
     random_token,
     store::{Action, Expect, Record, Row, Table, Transaction, Write, keys},
 };
@@ -69,7 +70,7 @@ impl Local {
         let dynamo = if is_dynamo { Some(support::Dynamo::start(clock.clone()).await) } else { None };
         let table = Arc::new(Tap::on(match &dynamo {
             Some(dynamo) => Arc::new(dynamo.table().await),
-            None => Arc::new(chorus::sqlite::SqliteTable::open(folder.path()).unwrap()),
+            None => Arc::new(chorus::server::sqlite::SqliteTable::open(folder.path()).unwrap()),
         }));
         Self { engine: Self::engine(&table, &clock), table, clock, dynamo, folder }
     }
@@ -90,7 +91,7 @@ impl Local {
     /// Returns the URL and the admin's key.
     async fn set_up(&self) -> (String, String) {
         let secret = Secret::generate();
-        self.engine.bootstrap(&secret, false).await.unwrap();
+        bootstrap::set_up(&self.engine, &secret, false).await.unwrap();
         (support::serve(self.engine.clone()).await, secret.expose().to_owned())
     }
 

@@ -19,7 +19,10 @@ on_each_store! {
 fn failing_work_goes_back_twice_and_is_never_done(shop: Workshop) {
     let [mends, never] =
         ["mends", "never"].map(|title| shop.create(&format!("{title} --base-repo shop --max-failures 1")));
-    shop.agent(r#"echo turn >> ~/"$title"; case $title$prompt in mends*'> 81 failed'*) git rm -q bug; commit mended ;; *) commit bug ;; esac"#);
+    shop.agent(
+        r#"echo turn >> ~/"$title"; case $title$prompt in mends*'> 81 failed'*) git rm -q bug
+        commit mended ;; *) commit bug ;; esac"#,
+    );
     shop.drain("--jobs 2 --check 'if [ -e bug ]; then echo 81 failed; exit 1; fi'");
     let outcome = |task| {
         let check = &shop.last_delivery(task)["checks"][0];
@@ -138,7 +141,10 @@ fn what_cannot_work_is_refused_before_any_claim() {
     let shop = Workshop::new();
     shop.agent("true");
     shop.create("t");
-    shop.shell("git init -q empty; git clone -q shop typo; cd typo; echo \"chek = 'make'\" > chorus.toml; git add .; git commit -qm t");
+    shop.shell(
+        "git init -q empty; git clone -q shop typo; cd typo; echo \"chek = 'make'\" > chorus.toml; git add .; \
+        git commit -qm t",
+    );
     let cases = [
         ("--repo nowhere", "is not a folder"),
         ("--repo empty", "no commit to start from"),

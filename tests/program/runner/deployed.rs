@@ -19,7 +19,8 @@ fn checked_work_its_log_and_its_usage_go_through_the_gateway() {
     let task = shop.create("t --base-repo shop");
     shop.agent(
         r#"if [ ! -e draft ]; then touch draft; exit 75; fi
-        chorus runs heartbeat $CHORUS_RUN_ID --usage '{"output_tokens": 12, "cost_usd": 0.25}' >/dev/null; commit work; echo é is done"#,
+        chorus runs heartbeat $CHORUS_RUN_ID --usage '{"output_tokens": 12, "cost_usd": 0.25}' >/dev/null; commit work
+            echo é is done"#,
     );
     assert_has(&shop.drain("--pause-seconds 1 --check 'test -e work'"), "Pausing agent");
     assert_eq!(shop.delivered_files(&task), "README draft work");

@@ -34,7 +34,10 @@ fn a_pull_request_is_opened_once_and_reworked_on_its_branch(shop: Workshop) {
         json!([first["pr"], first["head"], "done"])
     );
     assert_eq!(
-        shop.shell("grep -c '^create$' gh-arguments; grep -c '^--repo=.*origin.git$' gh-arguments; grep -e --title gh-arguments; test ! -e injected"),
+        shop.shell(
+            "grep -c '^create$' gh-arguments; grep -c '^--repo=.*origin.git$' gh-arguments; grep -e --title \
+            gh-arguments; test ! -e injected"
+        ),
         "1\n1\n--title=--web $(touch ~/injected)"
     );
 }
@@ -120,7 +123,10 @@ fn an_agents_own_patch_still_gets_its_pull_request(shop: Workshop) {
     shop.add_origin();
     shop.install("gh", "echo https://github.com/acme/shop/pull/7");
     let task = shop.create("t --base-repo shop --expects pr");
-    shop.agent("commit work; chorus deliveries create $CHORUS_RUN_ID --kind patch --commits $(git rev-parse HEAD) --summary mine");
+    shop.agent(
+        "commit work; chorus deliveries create $CHORUS_RUN_ID --kind patch --commits $(git rev-parse HEAD) \
+        --summary mine",
+    );
     shop.drain("--pr --check true");
     let delivery = shop.last_delivery(&task);
     assert_eq!(
@@ -151,10 +157,13 @@ fn an_agents_hooks_and_settings_never_run_and_it_cannot_push(shop: Workshop) {
     let task = shop.create("t --base-repo shop");
     shop.agent(
         r#"echo '* filter=spy' > .gitattributes; commit work
-        if git push -q origin HEAD:refs/heads/escaped || git push -q ~/origin.git HEAD:refs/heads/escaped; then exit 1; fi
+        if git push -q origin HEAD:refs/heads/escaped || git push -q ~/origin.git HEAD:refs/heads/escaped; then exit 1
+            fi
         mkdir -p .git/hooks
-        for hook in pre-push post-checkout reference-transaction post-index-change; do cp ~/bin/spy .git/hooks/$hook; done
-        for setting in core.fsmonitor filter.spy.clean uploadpack.packObjectsHook core.alternateRefsCommand; do git config $setting spy; done
+        for hook in pre-push post-checkout reference-transaction post-index-change; do cp ~/bin/spy .git/hooks/$hook
+            done
+        for setting in core.fsmonitor filter.spy.clean uploadpack.packObjectsHook core.alternateRefsCommand
+            do git config $setting spy; done
         echo more > draft"#,
     );
     shop.drain("--push --check true");
@@ -167,7 +176,11 @@ fn an_agents_hooks_and_settings_never_run_and_it_cannot_push(shop: Workshop) {
 
 fn a_push_that_hangs_ends_with_a_cancel_a_time_limit_or_ctrl_c(shop: Workshop) {
     shop.add_origin();
-    shop.install("hang", r#"read -r old new name; [ "$name" != "${name#refs/heads/}" ] || exit 0; echo $$ > ~/pushing-$(git log -1 --format=%s $new); exec sleep 600"#);
+    shop.install(
+        "hang",
+        r#"read -r old new name; [ "$name" != "${name#refs/heads/}" ] || exit 0
+        echo $$ > ~/pushing-$(git log -1 --format=%s $new); exec sleep 600"#,
+    );
     shop.shell("cp bin/hang origin.git/hooks/pre-receive");
     shop.agent(r#"commit "$title""#);
     let [cancelled, interrupted] =

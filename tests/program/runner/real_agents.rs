@@ -120,7 +120,8 @@ fn failing_or_uncommitted_work_goes_back_to_the_same_conversation(lab: &Lab, age
     lab.drain(agent);
     lab.assert_done(&wrong, "It surely works.\n\nThe greeting is written, after 2 prompts.");
     lab.assert_done(&forgetful, "It is written.\n\nNow it is committed.");
-    assert_eq!(lab.shop.total("attempt_count"), 2);
+    let first_logs = [&wrong, &forgetful].map(|task| lab.shop.home.ok(&format!("logs {task} --attempt 1")));
+    assert_eq!(lab.shop.total("attempt_count"), 2, "{}", first_logs.concat());
 }
 
 fn it_reports_with_no_repository_and_cannot_reach_past_its_checkout(lab: &Lab, agent: &str) {

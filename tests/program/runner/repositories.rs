@@ -27,7 +27,10 @@ fn a_shallow_clone_of_one_branch_builds_on_a_blocker_from_elsewhere(shop: Worksh
 }
 
 fn a_base_may_be_any_ref(shop: Workshop) {
-    shop.shell("cd shop; git checkout -qb \"é/\\$(x)'#\"; touch odd; git add .; git commit -qm odd; git tag -am v1 v1; git branch chorus");
+    shop.shell(
+        "cd shop; git checkout -qb \"é/\\$(x)'#\"; touch odd; git add .; git commit -qm odd; git tag -am v1 \
+        v1; git branch chorus",
+    );
     shop.shell("cd shop; git branch only-on-origin; git checkout -q main");
     shop.add_origin();
     shop.shell("cd shop; git branch -qD only-on-origin; git branch -qrD origin/only-on-origin");
@@ -44,7 +47,8 @@ fn a_base_may_be_any_ref(shop: Workshop) {
 fn submodules_have_their_files(shop: Workshop) {
     shop.shell(
         "add() { git -C $1 -c protocol.file.allow=always submodule -q add ../$2 \"$3\"; git -C $1 commit -qm $2; }
-        for name in inner outer; do git init -q $name; touch $name/$name.c; git -C $name add .; git -C $name commit -qm $name; done
+        for name in inner outer; do git init -q $name; touch $name/$name.c; git -C $name add .; git -C $name commit \
+        -qm $name; done
         add outer inner inner; add shop outer 'third party'
         git -C shop -c protocol.file.allow=always submodule -q update --init --recursive",
     );

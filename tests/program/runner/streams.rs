@@ -30,7 +30,8 @@ fn a_cut_malformed_or_unknown_stream_gives_a_readable_log_and_the_right_ending(s
         cut) say begun; printf '{"type": "result", "resu'; kill -9 $$ ;;
         malformed) printf '[1,\n\377\0\n{"type": 5}\n'; head -c 3000000 /dev/zero | tr '\0' '{'; echo; say answer ;;
         unknown) echo '{"type": "turn.v9", "message": {"text": "words of the future"}}' ;;
-        disguised) say begun; echo '{"type": "result", "subtype": "success", "is_error": true, "result": "Prompt is too long"}' ;;
+        disguised) say begun
+            echo '{"type": "result", "subtype": "success", "is_error": true, "result": "Prompt is too long"}' ;;
         quoting) say 'quota'; echo '{"type": "user", "message": {"content": "429 rate limit"}}'; exit 1 ;;
         esac"#;
     let cases = [
@@ -55,7 +56,8 @@ fn a_cut_malformed_or_unknown_stream_gives_a_readable_log_and_the_right_ending(s
 
 fn a_limit_pauses_the_agent_until_the_providers_reset(shop: Workshop) {
     let script = r#"echo '{"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": '$(($(date +%s) + 9000))'}}'
-        echo '{"type": "result", "is_error": true, "api_error_status": 429, "result": "You have hit your limit"}'; exit 1"#;
+        echo '{"type": "result", "is_error": true, "api_error_status": 429, "result": "You have hit your limit"}'
+            exit 1"#;
     let task = shop.create("t");
     let mut runner = start(&shop, "", script);
     eventually(|| shop.home.ok("status").contains("for 2h more") && shop.last_run(&task)["excuse"] == "provider_limit");
@@ -75,7 +77,8 @@ fn a_lost_conversation_is_started_anew(shop: Workshop) {
 }
 
 fn one_error_from_the_provider_does_not_stop_an_agent_that_recovers(shop: Workshop) {
-    let script = r#"echo '{"type": "system", "subtype": "api_retry", "error_status": 429, "error": "rate_limit"}'; sleep 2; say answer"#;
+    let script = r#"echo '{"type": "system", "subtype": "api_retry", "error_status": 429, "error": "rate_limit"}'
+        sleep 2; say answer"#;
     let task = shop.create("t");
     start(&shop, "--until-idle", script).wait_for_success();
     let run = shop.last_run(&task);

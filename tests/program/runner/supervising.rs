@@ -55,7 +55,10 @@ fn the_agent_gets_a_fresh_prompt_and_a_key_of_its_own(mut shop: Workshop) {
     let own_key = shop.home.json("keys create")["api_key"].as_str().unwrap().to_owned();
     shop.home.variables.push(("CHORUS_API_KEY", own_key.clone()));
     let task = shop.create("t --body '`touch ~/injected` $(touch ~/injected)'");
-    shop.agent(r#"env > ~/env; echo "$prompt" > ~/prompt; until grep -q 'mind the tabs' "$CHORUS_PROMPT_FILE"; do sleep 0.1; done"#);
+    shop.agent(
+        r#"env > ~/env; echo "$prompt" > ~/prompt; until grep -q 'mind the tabs' "$CHORUS_PROMPT_FILE"
+        do sleep 0.1; done"#,
+    );
     let mut runner = shop.start("--until-idle --lease-seconds 4 --stall-seconds 1");
     assert_has(&shop.note("prompt"), "# t\n\n`touch ~/injected` $(touch ~/injected)\n");
     assert!(shop.note("env").contains("CHORUS_API_KEY=cho_run.") && !shop.note("env").contains(&own_key));
@@ -113,7 +116,10 @@ fn until_idle_exits_however_many_runs_await_review(shop: Workshop) {
 
 fn a_log_can_be_followed_and_is_only_text(shop: Workshop) {
     let task = shop.create("t --max-failures 1");
-    shop.agent(r#"printf '\033[31mred\033[0m \033]0;title\007%s\n' "$CHORUS_API_KEY"; until [ -e ~/seen ]; do sleep 0.1; done; printf 'caf\351 last' >&2"#);
+    shop.agent(
+        r#"printf '\033[31mred\033[0m \033]0;title\007%s\n' "$CHORUS_API_KEY"; until [ -e ~/seen ]
+        do sleep 0.1; done; printf 'caf\351 last' >&2"#,
+    );
     shop.shell(&format!("chorus logs {task} --follow > followed 2> footer &"));
     let mut runner = shop.start("--until-idle");
     eventually(|| shop.note("followed").contains("red"));

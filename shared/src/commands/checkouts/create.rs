@@ -1,4 +1,7 @@
-use crate::commands::prelude::*;
+use crate::{
+    commands::prelude::*,
+    features::{runs, tasks},
+};
 
 /// Record the sandbox of a run that you hold, or take over one that an earlier attempt left.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -18,14 +21,15 @@ impl Command for CreateCheckout {
         Post,
         "/runs/{run_id}/checkouts",
         "$RUN --kind git_worktree --path /srv/work/login --state ready",
-    );
+    )
+    .open_to_its_own_run_key();
     type Outcome = Checkout;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Checkout> {
-        let (mut change, _) = tx.open_run(&self.run_id).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Checkout> {
+        let (mut change, _) = runs::open(tx, &self.run_id).await?;
         let checkout = match (&self.reuse, self.kind) {
             (Some(id), kind) => {
-                let checkout = tx.checkout(&change, id).await?;
+                let checkout = runs::open_checkout(tx, &change, id).await?;
                 if kind.is_some_and(|kind| kind != checkout.kind) {
                     return Err(Error::invalid("kind", "differs from that of the checkout to reuse").into());
                 }
@@ -34,7 +38,7 @@ impl Command for CreateCheckout {
             (None, Some(kind)) => change.add_checkout(kind, &self.fields)?,
             (None, None) => return Err(Error::invalid("kind", "or `reuse` is required").into()),
         };
-        tx.save(change);
+        tasks::save(tx, change);
         Ok(checkout)
     }
 }

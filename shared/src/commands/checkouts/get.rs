@@ -1,13 +1,13 @@
 use crate::commands::prelude::*;
 
 /// Show a checkout.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetCheckout {
-    checkout_id: CheckoutId,
+    pub checkout_id: CheckoutId,
 }
 
 impl Query for GetCheckout {
-    const SPEC: Spec = Spec::new("checkouts.get", Get, "/checkouts/{checkout_id}", "$CHECKOUT");
+    const SPEC: Spec = Spec::new("checkouts.get", Get, "/checkouts/{checkout_id}", "$CHECKOUT").open_to_run_keys();
     type View = CheckoutView;
 
     async fn read(self, reader: &Reader<'_>) -> Result<CheckoutView> {

@@ -1,26 +1,25 @@
-use crate::commands::prelude::*;
-use crate::store::Row;
+use crate::{commands::prelude::*, store::Row};
 
 /// List the checkouts of a run, or of a ring.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ListCheckouts {
     /// The run whose checkouts to list.
-    run_id: Option<RunId>,
+    pub run_id: Option<RunId>,
     /// The ring whose checkouts to list, if no run is given.
-    ring: Option<Name>,
+    pub ring: Option<Name>,
     /// Only those in this state, such as `orphaned`.
-    state: Option<CheckoutState>,
+    pub state: Option<CheckoutState>,
     /// Only those on this machine.
-    host: Option<Label>,
+    pub host: Option<Label>,
     #[serde(flatten)]
-    paging: Paging,
+    pub paging: Paging,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct CheckoutPage {
-    checkouts: Vec<CheckoutView>,
+    pub checkouts: Vec<CheckoutView>,
     #[serde(flatten)]
-    end: PageEnd,
+    pub end: PageEnd,
 }
 
 impl Query for ListCheckouts {

@@ -1,4 +1,8 @@
-use crate::{commands::prelude::*, engine::Halt};
+use crate::{
+    commands::prelude::*,
+    engine::TxError,
+    features::{runs, tasks},
+};
 
 /// Change a checkout, or record that it has been removed.
 ///
@@ -13,36 +17,37 @@ pub struct UpdateCheckout {
 }
 
 impl Command for UpdateCheckout {
-    const SPEC: Spec =
-        Spec::new("checkouts.update", Patch, "/checkouts/{checkout_id}", "$CHECKOUT --state released").destructive();
+    const SPEC: Spec = Spec::new("checkouts.update", Patch, "/checkouts/{checkout_id}", "$CHECKOUT --state released")
+        .destructive()
+        .open_to_its_own_run_key();
     type Outcome = Checkout;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Checkout> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Checkout> {
         let missing = || self.checkout_id.not_found();
         let (task, _) = self.checkout_id.parts().ok_or_else(missing)?;
-        let mut change = tx.open_or(&task, missing).await?;
-        let checkout = tx.checkout(&change, &self.checkout_id).await?;
+        let mut change = tasks::open_or(tx, &task, missing).await?;
+        let checkout = runs::open_checkout(tx, &change, &self.checkout_id).await?;
         let named = match self.run_id.as_ref().or(tx.caller.run.as_ref()) {
             Some(run) => Some(run.parts().filter(|(of, _)| *of == task).ok_or_else(|| run.not_found())?.1),
             None => None,
         };
         if let Some(attempt) = change.lease_needed_for(&checkout, named, &self.fields) {
-            tx.fence(&change, attempt).await.map_err(|halt| hint_at_run_id(halt, &checkout, named))?;
+            runs::fence(tx, &change, attempt).await.map_err(|stopped| hint_at_run_id(stopped, &checkout, named))?;
             if attempt != checkout.attempt {
                 let message = "another run left this checkout; take it over with `checkouts.create` and `reuse`";
                 return Err(Code::CheckoutInvalidTransition.because(message).into());
             }
         }
         let checkout = change.update_checkout(checkout, &self.fields)?;
-        tx.save(change);
+        tasks::save(tx, change);
         Ok(checkout)
     }
 }
 
-fn hint_at_run_id(halt: Halt, checkout: &Checkout, named: Option<u32>) -> Halt {
-    match halt {
-        Halt::Refused(error) if named.is_none() && checkout.first_attempt.is_some() => {
-            Halt::Refused(error.within("this checkout has been reused, and no `run_id` says which run you act for"))
+fn hint_at_run_id(stopped: TxError, checkout: &Checkout, named: Option<u32>) -> TxError {
+    match stopped {
+        TxError::Refused(error) if named.is_none() && checkout.first_attempt.is_some() => {
+            TxError::Refused(error.within("this checkout has been reused, and no `run_id` says which run you act for"))
         }
         other => other,
     }

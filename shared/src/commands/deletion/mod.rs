@@ -10,5 +10,7 @@ use super::prelude::*;
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Deleted {
     /// The id of what was deleted.
-    deleted: String,
+    pub deleted: String,
 }
+
+shown_as_stored!(Deleted);

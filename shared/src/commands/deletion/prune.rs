@@ -2,7 +2,10 @@ use std::{collections::BTreeSet, time::Duration};
 
 use futures_util::future::try_join_all;
 
-use crate::commands::prelude::*;
+use crate::{
+    commands::prelude::*,
+    features::{pruning, tasks, upgrade},
+};
 
 /// Delete a ring's old finished tasks for good, as `tasks.delete` does.
 ///
@@ -31,6 +34,8 @@ pub struct Pruned {
     pub end: PageEnd,
 }
 
+shown_as_stored!(Pruned);
+
 const LIST: &str = "tasks to prune";
 const DELETED_AT_ONCE: usize = 16;
 /// No deletion starts later than this, which leaves it time to finish inside the gateway's 30 s.
@@ -42,12 +47,12 @@ impl Command for PruneTasks {
         .destructive();
     type Outcome = Pruned;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Pruned> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Pruned> {
         // The deletions commit by themselves, so a repeat has to be noticed before them.
         tx.load([]).await?;
-        tx.enter(&self.ring).await?;
+        tasks::enter_ring(tx, &self.ring).await?;
         let (engine, started) = (tx.engine, tx.started);
-        engine.require_upgraded().await?;
+        upgrade::require_finished(engine).await?;
         let reader = Reader::new(engine, &tx.caller);
 
         let mut range = ranges::tasks(&self.ring).reversed_if(true).first(limits::PRUNED_TASKS);
@@ -65,7 +70,7 @@ impl Command for PruneTasks {
         let resuming_after = |sort: &str| PageEnd::resuming_at(LIST, (sort.to_owned(), 0));
         for tasks in old.chunks(DELETED_AT_ONCE) {
             let prune = async |task: &Task| -> Result<bool> {
-                Ok(!needed.contains(&task.id) && (pruned.dry_run || engine.prune_task(task, started).await?))
+                Ok(!needed.contains(&task.id) && (pruned.dry_run || pruning::prune_task(engine, task, started).await?))
             };
             let deleted = try_join_all(tasks.iter().map(prune)).await?.into_iter().filter(|is_gone| *is_gone).count();
             pruned.deleted += deleted;

@@ -1,4 +1,7 @@
-use crate::commands::prelude::*;
+use crate::{
+    commands::prelude::*,
+    features::{pull_requests, runs},
+};
 
 /// Hand in a pull request, a patch or a report for a run that you hold.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -16,18 +19,19 @@ impl Command for CreateDelivery {
         Post,
         "/runs/{run_id}/deliveries",
         "$RUN --kind patch --branch fix-login --commits 4f2a9c1",
-    );
+    )
+    .open_to_its_own_run_key();
     type Outcome = MayUnblock<SavedDelivery>;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Self::Outcome> {
         if tx.caller.run.is_some() {
             self.fields.refuse_runners_check()?;
         }
-        let (mut change, attempt) = tx.open_run(&self.run_id).await?;
+        let (mut change, attempt) = runs::open(tx, &self.run_id).await?;
         let same_pr = latest_for_same_pr(tx, &change, &self.fields).await?;
         let number = change.add_delivery(self.kind, &self.fields, same_pr.as_ref())?;
         inherit_authors(tx, &mut change, attempt, number, &self.fields).await?;
-        tx.sync_delivery(&mut change, attempt, number, true).await?;
+        pull_requests::sync_delivery(tx, &mut change, attempt, number, true).await?;
         Ok(MayUnblock(SavedDelivery::save(tx, change, attempt, number)?))
     }
 }
@@ -38,10 +42,10 @@ pub(super) async fn inherit_authors(
     attempt: u32,
     number: u32,
     fields: &DeliveryFields,
-) -> Step<()> {
+) -> TxResult<()> {
     let Some(commits) = &fields.commits else { return Ok(()) };
     let is_source = |run: &Run| run.attempt < attempt && run.deliveries.iter().any(|it| it.has_any_of(commits));
-    if let Some(earlier) = tx.find_run(change, is_source).await? {
+    if let Some(earlier) = runs::find(tx, change, is_source).await? {
         change.share_authors(attempt, number, &earlier)?;
     }
     Ok(())
@@ -51,9 +55,9 @@ pub(super) async fn latest_for_same_pr(
     tx: &mut Tx<'_>,
     change: &Change,
     fields: &DeliveryFields,
-) -> Step<Option<Delivery>> {
+) -> TxResult<Option<Delivery>> {
     let Some(pr) = &fields.pr else { return Ok(None) };
     let is_same = |delivery: &Delivery| delivery.pr.as_ref().is_some_and(|known| known.is_same_as(pr));
-    let run = tx.find_run(change, |run| run.deliveries.iter().any(is_same)).await?;
+    let run = runs::find(tx, change, |run| run.deliveries.iter().any(is_same)).await?;
     Ok(run.and_then(|run| run.deliveries.into_iter().rfind(is_same)))
 }

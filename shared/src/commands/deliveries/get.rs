@@ -7,7 +7,7 @@ pub struct GetDelivery {
 }
 
 impl Query for GetDelivery {
-    const SPEC: Spec = Spec::new("deliveries.get", Get, "/deliveries/{delivery_id}", "$DELIVERY");
+    const SPEC: Spec = Spec::new("deliveries.get", Get, "/deliveries/{delivery_id}", "$DELIVERY").open_to_run_keys();
     type View = DeliveryView;
 
     async fn read(self, reader: &Reader<'_>) -> Result<DeliveryView> {

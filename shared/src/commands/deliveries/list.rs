@@ -1,22 +1,22 @@
 use crate::commands::prelude::*;
 
 /// List a run's deliveries, oldest first.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ListDeliveries {
-    run_id: RunId,
+    pub run_id: RunId,
     #[serde(flatten)]
-    paging: Paging,
+    pub paging: Paging,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct DeliveryPage {
-    deliveries: Vec<DeliveryView>,
+    pub deliveries: Vec<DeliveryView>,
     #[serde(flatten)]
-    end: PageEnd,
+    pub end: PageEnd,
 }
 
 impl Query for ListDeliveries {
-    const SPEC: Spec = Spec::new("deliveries.list", Get, "/runs/{run_id}/deliveries", "$RUN");
+    const SPEC: Spec = Spec::new("deliveries.list", Get, "/runs/{run_id}/deliveries", "$RUN").open_to_run_keys();
     type View = DeliveryPage;
 
     async fn read(self, reader: &Reader<'_>) -> Result<DeliveryPage> {

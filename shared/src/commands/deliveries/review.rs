@@ -1,13 +1,13 @@
-use crate::commands::prelude::*;
+use crate::{commands::prelude::*, features::runs};
 
 /// Approve someone else's delivery, or ask for changes.
 ///
 /// Name what you looked at, by its `commit` or its `revision`. With neither, the review is of revision 1.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ReviewDelivery {
-    delivery_id: DeliveryId,
+    pub delivery_id: DeliveryId,
     #[serde(flatten)]
-    review: ReviewFields,
+    pub review: ReviewFields,
 }
 
 impl Command for ReviewDelivery {
@@ -19,8 +19,8 @@ impl Command for ReviewDelivery {
     );
     type Outcome = MayUnblock<SavedDelivery>;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
-        let (mut change, attempt, number) = tx.open_delivery(&self.delivery_id).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Self::Outcome> {
+        let (mut change, attempt, number) = runs::open_delivery(tx, &self.delivery_id).await?;
         change.review_delivery(attempt, number, &self.review)?;
         Ok(MayUnblock(SavedDelivery::save(tx, change, attempt, number)?))
     }

@@ -1,5 +1,8 @@
 use super::create::{inherit_authors, latest_for_same_pr};
-use crate::commands::prelude::*;
+use crate::{
+    commands::prelude::*,
+    features::{pull_requests, runs, tasks},
+};
 
 /// Change a delivery, or record its checks, merge or dismissal.
 ///
@@ -23,29 +26,27 @@ impl Command for UpdateDelivery {
         "/deliveries/{delivery_id}",
         r#"$DELIVERY --checks '{"name": "ci", "status": "passed"}'"#,
     )
-    .destructive();
+    .destructive()
+    .open_to_its_own_run_key();
     type Outcome = MayUnblock<SavedDelivery>;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Self::Outcome> {
         if tx.caller.run.is_some() {
             self.fields.refuse_runners_check()?;
         }
-        let (mut change, attempt, number) = tx.open_delivery(&self.delivery_id).await?;
+        let (mut change, attempt, number) = runs::open_delivery(tx, &self.delivery_id).await?;
         if self.fields.needs_the_lease() || tx.caller.run.is_some() {
-            tx.fence(&change, attempt).await?;
+            runs::fence(tx, &change, attempt).await?;
         }
         let same_pr = latest_for_same_pr(tx, &change, &self.fields).await?;
-        let kind = change.run(attempt).and_then(|run| run.delivery(number)).map(|delivery| delivery.kind);
-        if self.kind.is_some() && self.kind != kind {
-            return Err(Error::invalid("kind", "can't change; create another delivery and make it primary").into());
-        }
+        change.require_same_kind(attempt, number, self.kind)?;
         change.update_delivery(attempt, number, &self.seen, &self.fields, same_pr.as_ref())?;
         inherit_authors(tx, &mut change, attempt, number, &self.fields).await?;
         if change.task.is_terminal() && change.task.dispute.is_none() {
-            tx.withdraw_alert(&mut change).await?;
+            tasks::withdraw_alert(tx, &mut change).await?;
         }
         if self.fields.pr.is_some() || self.fields.commits.is_some() {
-            tx.sync_delivery(&mut change, attempt, number, true).await?;
+            pull_requests::sync_delivery(tx, &mut change, attempt, number, true).await?;
         }
         Ok(MayUnblock(SavedDelivery::save(tx, change, attempt, number)?))
     }

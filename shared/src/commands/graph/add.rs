@@ -1,21 +1,24 @@
-use crate::commands::prelude::*;
+use crate::{
+    commands::prelude::*,
+    features::{edges, tasks},
+};
 
 /// Make a task wait on another task of its ring, or on something outside Chorus.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct AddDependency {
-    task_id: TaskId,
+    pub task_id: TaskId,
     #[serde(flatten)]
-    edge: EdgeFields,
+    pub edge: EdgeFields,
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct EdgeFields {
     /// The task to wait on.
-    blocker_task_id: Option<TaskId>,
+    pub blocker_task_id: Option<TaskId>,
     /// The outside thing to wait on: `system`, `id` and `state`.
-    external: Option<External>,
+    pub external: Option<External>,
     /// Count the blocker only if it gets done, not if it is cancelled or archived.
-    must_succeed: Option<bool>,
+    pub must_succeed: Option<bool>,
 }
 
 // An entry of `blocked_by`.
@@ -56,10 +59,10 @@ impl Command for AddDependency {
         Spec::new("tasks.dependencies.add", Post, "/tasks/{task_id}/dependencies", "$TASK --blocker-task-id $BLOCKER");
     type Outcome = SavedEdge;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedEdge> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<SavedEdge> {
         let edge = self.edge.edge()?;
-        let mut change = tx.open(&self.task_id).await?;
-        tx.add_edges(&mut change, &[edge]).await?;
+        let mut change = tasks::open(tx, &self.task_id).await?;
+        edges::add(tx, &mut change, &[edge]).await?;
         let dependency =
             change.task.dependencies.last().cloned().ok_or_else(|| Code::Internal.because("the edge went missing"))?;
         Ok(SavedEdge { task: SavedTask::save(tx, change), dependency })

@@ -1,8 +1,11 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::add::Blocker;
-use crate::commands::prelude::*;
-use crate::store::{ChunkWork, Link, PlanKeys};
+use crate::{
+    commands::prelude::*,
+    features::{additions, approvals, edges, job_steps, jobs, tasks},
+    store::{ChunkWork, Link, PlanKeys},
+};
 
 /// Create many tasks and the edges between them, all or none.
 ///
@@ -10,41 +13,41 @@ use crate::store::{ChunkWork, Link, PlanKeys};
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ApplyPlan {
     /// The ring that the tasks belong to.
-    ring: Name,
+    pub ring: Name,
     /// What the plan is known by in its ring.
-    name: Label,
+    pub name: Label,
     /// Up to 1,000 tasks with 5,000 edges, in any order.
-    tasks: Vec<PlanTask>,
+    pub tasks: Vec<PlanTask>,
     /// Check the plan and say what it would make, but make nothing.
-    dry_run: Option<bool>,
+    pub dry_run: Option<bool>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct PlanTask {
+pub struct PlanTask {
     /// What the plan's other tasks call this one.
     #[schemars(length(min = 1, max = limits::PLAN_KEY_BYTES))]
-    key: String,
+    pub key: String,
     /// One line that says what to do.
-    title: Title,
+    pub title: Title,
     /// If given, the plan's own ring.
-    ring: Option<Name>,
+    pub ring: Option<Name>,
     #[serde(flatten)]
-    fields: TaskFields,
+    pub fields: TaskFields,
     /// What it waits on: keys, task ids, or objects as `tasks.dependencies.add` takes them.
-    blocked_by: Option<Vec<Blocker>>,
+    pub blocked_by: Option<Vec<Blocker>>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct AppliedPlan {
     /// Each key's task. A dry run has none for the new keys.
-    ids: BTreeMap<String, TaskId>,
+    pub ids: BTreeMap<String, TaskId>,
     /// How many tasks are new.
-    created: usize,
+    pub created: usize,
     /// Their keys, in the plan's order.
-    new_keys: Vec<String>,
+    pub new_keys: Vec<String>,
     /// How many edges they have.
-    edges: usize,
-    dry_run: bool,
+    pub edges: usize,
+    pub dry_run: bool,
 }
 
 impl Outcome for AppliedPlan {
@@ -73,24 +76,25 @@ impl PlanTask {
 }
 
 impl Command for ApplyPlan {
-    const SPEC: Spec = Spec::new("plans.apply", Post, "/plans", "examples/plan.yaml --dry-run").bulk();
+    const SPEC: Spec =
+        Spec::new("plans.apply", Post, "/plans", "examples/plan.yaml --dry-run").bulk().open_to_run_keys();
     type Outcome = AppliedPlan;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<AppliedPlan> {
-        let ring = tx.enter(&self.ring).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<AppliedPlan> {
+        let ring = tasks::enter_ring(tx, &self.ring).await?;
         self.check_size()?;
         let name = self.name.0.to_lowercase();
         let known = tx.get::<PlanKeys>(keys::plan(&ring.name, &name)).await?;
         let mut plan = known.unwrap_or(PlanKeys { ring: ring.name.clone(), name, tasks: BTreeMap::new(), job: None });
         if let Some(earlier) = &plan.job {
             // New tasks may wait on the last application's, so all of those have to exist.
-            tx.engine.finish_job(earlier, tx.started).await?;
+            job_steps::finish(tx.engine, earlier, tx.started).await?;
         }
 
         let mut drafts = self.draft_new_tasks(tx, &ring, &mut plan).await?;
         let (order, links) = connect(&mut drafts, &plan)?;
         if let Some((_, first)) = drafts.first()
-            && let Err((link, error)) = tx.check_links(&first.task, &links).await?
+            && let Err((link, error)) = edges::check_links(tx, &first.task, &links).await?
         {
             let error = match plan.tasks.iter().find(|(_, (id, _))| *id == link.blocker) {
                 Some((key, _)) if error.code == Code::TaskNotFound => Code::TaskNotFound.because(format!(
@@ -102,10 +106,13 @@ impl Command for ApplyPlan {
             return Err(culprit.map_or(error.clone(), |(task, _)| task.blame_blockers(error)).into());
         }
 
-        let gates =
-            drafts.iter().flat_map(|(_, draft)| &draft.task.dependencies).filter_map(|edge| edge.on.gate()).collect();
-        tx.link_gates(&mut Vec::from_iter(drafts.iter_mut().map(|(_, draft)| draft)), gates).await?;
-        tx.count_additions(Addition::Tasks, drafts.len()).await?;
+        let requests = drafts
+            .iter()
+            .flat_map(|(_, draft)| &draft.task.dependencies)
+            .filter_map(|edge| edge.on.approval_id())
+            .collect();
+        approvals::link(tx, &mut Vec::from_iter(drafts.iter_mut().map(|(_, draft)| draft)), requests).await?;
+        additions::count(tx, Addition::Tasks, drafts.len()).await?;
         let for_the_acceptance = tx.take_writes();
 
         let mut applied = AppliedPlan {
@@ -116,14 +123,16 @@ impl Command for ApplyPlan {
             dry_run: self.dry_run == Some(true),
         };
         if applied.dry_run {
-            applied.new_keys.iter().for_each(|key| drop(applied.ids.remove(key)));
+            for key in &applied.new_keys {
+                applied.ids.remove(key);
+            }
         } else if !drafts.is_empty() {
-            drafts.iter_mut().for_each(|(_, draft)| tx.save_texts(draft));
+            drafts.iter_mut().for_each(|(_, draft)| tasks::save_texts(tx, draft));
             let tasks = order.into_iter().map(|position| drafts[position].1.task.clone()).collect();
-            let job = tx.commit_chunks_ahead(&ring.name, ChunkWork::for_plan(tasks, &links)).await?;
+            let job = jobs::commit_chunks_ahead(tx, &ring.name, ChunkWork::for_plan(tasks, &links)).await?;
             tx.restore(for_the_acceptance);
             tx.put(&PlanKeys { job: Some(job.id.clone()), ..plan });
-            tx.accept(&job);
+            jobs::accept(tx, &job);
         }
         Ok(applied)
     }
@@ -169,7 +178,7 @@ impl ApplyPlan {
                 }
                 None => {
                     let mut draft =
-                        tx.draft(ring, &task.title, &task.fields).await.map_err(|error| task.blame(error))?;
+                        tasks::draft(tx, ring, &task.title, &task.fields).await.map_err(|error| task.blame(error))?;
                     draft.task.plan = Some(Label(plan.name.clone()));
                     plan.tasks.insert(task.key.clone(), (draft.task.id.clone(), title));
                     drafts.push((task, draft));

@@ -1,34 +1,33 @@
 use std::collections::BTreeSet;
 
-use crate::commands::prelude::*;
-use crate::store::GraphRevision;
+use crate::{commands::prelude::*, store::GraphRevision};
 
 /// Show a task's edges and dependents.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetGraph {
-    task_id: TaskId,
+    pub task_id: TaskId,
     /// Also return `drawing`: all that the task waits on and all that waits on it, however indirectly.
-    whole: Option<bool>,
+    pub whole: Option<bool>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Graph")]
 pub struct GraphView {
-    task_id: TaskId,
-    dependencies: Vec<DependencyView>,
+    pub task_id: TaskId,
+    pub dependencies: Vec<DependencyView>,
     /// The tasks that wait on this one directly.
-    dependents: BTreeSet<TaskId>,
+    pub dependents: BTreeSet<TaskId>,
     /// Rises whenever an edge of an existing task in the ring is added, set or removed.
-    graph_revision: u32,
-    unsatisfied_count: usize,
+    pub graph_revision: u32,
+    pub unsatisfied_count: usize,
     /// Whether the task's state is `ready`, which takes every edge satisfied.
-    ready: bool,
+    pub ready: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    drawing: Option<Drawing>,
+    pub drawing: Option<Drawing>,
 }
 
 impl Query for GetGraph {
-    const SPEC: Spec = Spec::new("tasks.graph.get", Get, "/tasks/{task_id}/graph", "$TASK");
+    const SPEC: Spec = Spec::new("tasks.graph.get", Get, "/tasks/{task_id}/graph", "$TASK").open_to_run_keys();
     type View = GraphView;
 
     async fn read(self, reader: &Reader<'_>) -> Result<GraphView> {

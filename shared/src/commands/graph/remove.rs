@@ -1,10 +1,13 @@
-use crate::commands::prelude::*;
+use crate::{
+    commands::prelude::*,
+    features::{edges, tasks},
+};
 
 /// Stop a task from waiting on something.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct RemoveDependency {
-    task_id: TaskId,
-    dependency_id: DependencyId,
+    pub task_id: TaskId,
+    pub dependency_id: DependencyId,
 }
 
 impl Command for RemoveDependency {
@@ -17,12 +20,12 @@ impl Command for RemoveDependency {
     .destructive();
     type Outcome = SavedEdge;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedEdge> {
-        let mut change = tx.open(&self.task_id).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<SavedEdge> {
+        let mut change = tasks::open(tx, &self.task_id).await?;
         let dependency = change.remove_dependency(&tx.caller, &self.dependency_id)?;
-        tx.revise_graph(&mut change).await?;
+        edges::revise_graph(tx, &mut change).await?;
         if let Some(blocker) = dependency.blocker() {
-            tx.unlink(&self.task_id, blocker).await?;
+            edges::unlink(tx, &self.task_id, blocker).await?;
         }
         Ok(SavedEdge { task: SavedTask::save(tx, change), dependency })
     }

@@ -5,9 +5,9 @@ use crate::commands::prelude::*;
 /// Show a ring's unfinished tasks, all that they depend on, and the edges between them.
 ///
 /// With over 2,000 unfinished tasks, it starts from the oldest 125 of each state.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetRingGraph {
-    name: Name,
+    pub name: Name,
 }
 
 impl Query for GetRingGraph {

@@ -1,12 +1,15 @@
-use crate::commands::prelude::*;
+use crate::{
+    commands::prelude::*,
+    features::{edges, tasks},
+};
 
 /// Record the new state of something outside Chorus that a task waits on.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct UpdateDependency {
-    task_id: TaskId,
-    dependency_id: DependencyId,
+    pub task_id: TaskId,
+    pub dependency_id: DependencyId,
     /// `completed`, `merged`, `resolved`, `satisfied`, `done` and `approved` satisfy the edge; any other state doesn't.
-    state: Label,
+    pub state: Label,
 }
 
 impl Command for UpdateDependency {
@@ -18,10 +21,10 @@ impl Command for UpdateDependency {
     );
     type Outcome = SavedEdge;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedEdge> {
-        let mut change = tx.open(&self.task_id).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<SavedEdge> {
+        let mut change = tasks::open(tx, &self.task_id).await?;
         let dependency = change.observe_external(&self.dependency_id, &self.state)?;
-        tx.revise_graph(&mut change).await?;
+        edges::revise_graph(tx, &mut change).await?;
         Ok(SavedEdge { task: SavedTask::save(tx, change), dependency })
     }
 }

@@ -2,35 +2,38 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{InboxItem, shelves::Shelves};
+use super::InboxItem;
 use crate::{
-    commands::{paging::has_looked_enough, prelude::*},
+    access::callers,
+    commands::prelude::*,
     engine::Engine,
+    features::{mailboxes::MergedInbox, signal_stream},
+    paging::has_looked_enough,
     store::{Range, Row, mail::rank},
 };
 
 /// List the signals that reach you and that you haven't resolved or snoozed: the most urgent first, then the newest.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ListInbox {
     /// `now` is what asks for action, `recent` the rest, `stale` what is over a week old, and `history` what is
     /// resolved or acked. Default: `now` and `recent`.
-    view: Option<InboxView>,
+    pub view: Option<InboxView>,
     /// Only those at least this urgent.
-    min_urgency: Option<Urgency>,
+    pub min_urgency: Option<Urgency>,
     /// Also those that you have snoozed.
-    include_snoozed: Option<bool>,
+    pub include_snoozed: Option<bool>,
     /// If there are none, how long to wait for one. Default 0.
     #[schemars(range(max = limits::WAIT_SECONDS))]
-    wait_seconds: Option<u32>,
+    pub wait_seconds: Option<u32>,
     #[serde(flatten)]
-    start: PageStart,
+    pub start: PageStart,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct InboxPage {
-    signals: Vec<InboxItem>,
+    pub signals: Vec<InboxItem>,
     #[serde(flatten)]
-    end: PageEnd,
+    pub end: PageEnd,
 }
 
 const LIST: &str = "the inbox";
@@ -46,10 +49,11 @@ impl Query for ListInbox {
         let Some(seconds) = self.wait_seconds.filter(|seconds| *seconds > 0) else {
             return self.page(engine, &caller).await;
         };
-        let (mut watch, until) = (engine.watch_signals(), Instant::now() + engine.allowed_wait(Some(seconds)));
+        let (mut watch, until) =
+            (signal_stream::watch_signals(engine), Instant::now() + engine.allowed_wait(Some(seconds)));
         let mut last_look = None;
         loop {
-            let logs = engine.end_of_logs().await?;
+            let logs = signal_stream::end_of_logs(engine).await?;
             if last_look.is_none_or(|(seen, at): (_, Instant)| seen != logs || at.elapsed() > REREAD_EVERY) {
                 last_look = Some((logs, Instant::now()));
                 let page = self.page(engine, &caller).await?;
@@ -60,7 +64,7 @@ impl Query for ListInbox {
             if !watch.pause(engine, until).await {
                 return Ok(InboxPage::default());
             }
-            caller = engine.reauthenticate(&caller).await?;
+            caller = callers::reauthenticate(engine, &caller).await?;
         }
     }
 }
@@ -70,11 +74,10 @@ impl ListInbox {
         self.view.as_ref().map_or(&[InboxView::Now, InboxView::Recent], std::slice::from_ref)
     }
 
-    fn admits(&self, signal: &Signal, receipt: &InboxReceipt) -> bool {
-        let view = if receipt.state == ReceiptState::Resolved { Some(InboxView::History) } else { signal.view() };
-        let is_put_off = receipt.state == ReceiptState::Snoozed
-            && self.include_snoozed != Some(true)
-            && view != Some(InboxView::History);
+    fn admits(&self, signal: &Signal, mark: &InboxMark) -> bool {
+        let view = if mark.state == MarkState::Resolved { Some(InboxView::History) } else { signal.view() };
+        let is_put_off =
+            mark.state == MarkState::Snoozed && self.include_snoozed != Some(true) && view != Some(InboxView::History);
         view.is_some_and(|view| self.views().contains(&view)) && !is_put_off
     }
 
@@ -86,29 +89,29 @@ impl ListInbox {
         if let Some((after, _)) = self.start.place(LIST)? {
             window = window.after(&after);
         }
-        let mut shelves = Shelves::open(&engine.store, caller, self.views(), &window).await?;
+        let mut inbox = MergedInbox::open(&engine.store, caller, self.views(), &window).await?;
 
         let (mut signals, mut bytes, mut scanned, mut last_seen) = (Vec::new(), 0, 0, String::new());
         loop {
-            let entries = shelves.take(limit + 1).await?;
+            let entries = inbox.take(limit + 1).await?;
             if entries.is_empty() {
                 return Ok(InboxPage { signals, end: PageEnd::default() });
             }
-            let keys_of = |id: &SignalId| [keys::signal(id), keys::inbox_receipt(&caller.name, id)];
+            let keys_of = |id: &SignalId| [keys::signal(id), keys::inbox_mark(&caller.name, id)];
             let rows = engine.store.rows(entries.iter().flat_map(|entry| keys_of(&entry.signal)).collect()).await?;
             for entry in entries {
-                let [signal, receipt] = keys_of(&entry.signal).map(|key| rows.get(&key));
+                let [signal, mark] = keys_of(&entry.signal).map(|key| rows.get(&key));
                 let Some((row, mut signal)) = signal.and_then(|row| Some((row, row.decode_or_skip::<Signal>()?)))
                 else {
                     continue;
                 };
                 signal.age(now);
-                let receipt = receipt
+                let mark = mark
                     .map(Row::decode)
                     .transpose()?
-                    .unwrap_or_else(|| InboxReceipt::unread(&caller.name, &signal.id))
+                    .unwrap_or_else(|| InboxMark::unread(&caller.name, &signal.id))
                     .at(now);
-                let is_listed = signal.reaches(caller) && self.admits(&signal, &receipt);
+                let is_listed = signal.reaches(caller) && self.admits(&signal, &mark);
                 if has_looked_enough(scanned, signals.len(), started)
                     || (is_listed && (signals.len() == limit || bytes > limits::PAGE_BYTES))
                 {
@@ -116,9 +119,10 @@ impl ListInbox {
                 }
                 if is_listed {
                     bytes += row.data.len();
-                    signals.push(InboxItem::new(signal.into(), &receipt));
+                    signals.push(InboxItem::new(signal.into(), &mark));
                 }
-                (scanned, last_seen) = (scanned + 1, entry.rank);
+                scanned += 1;
+                last_seen = entry.rank;
             }
         }
     }

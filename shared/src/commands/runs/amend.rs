@@ -1,4 +1,7 @@
-use crate::commands::prelude::*;
+use crate::{
+    commands::prelude::*,
+    features::{runs, tasks},
+};
 
 /// Add to a run that you held what you could not report while it lasted.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -14,14 +17,14 @@ impl Command for AmendRun {
     const SPEC: Spec = Spec::new("runs.amend", Patch, "/runs/{run_id}", r#"$RUN --usage '{"output_tokens": 1200}'"#);
     type Outcome = TaskAndRun;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<TaskAndRun> {
-        let (mut change, attempt) = tx.open_with_run(&self.run_id, || self.run_id.not_found()).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<TaskAndRun> {
+        let (mut change, attempt) = runs::open_with_run(tx, &self.run_id, || self.run_id.not_found()).await?;
         change.run(attempt).ok_or_else(|| self.run_id.not_found())?.require_holder(&tx.caller)?;
         change.record_usage(attempt, self.usage.as_ref())?;
         if let Some(excuse) = self.excuse {
             let is_hold_lifted = change.excuse_expiry(attempt, excuse)?;
             if is_hold_lifted {
-                tx.withdraw_alert(&mut change).await?;
+                tasks::withdraw_alert(tx, &mut change).await?;
             }
         }
         Ok(TaskAndRun::save(tx, change, Some(attempt)))

@@ -19,11 +19,14 @@ pub struct LogAppended {
     pub bytes: u64,
 }
 
+shown_as_stored!(LogAppended);
+
 impl Command for AppendLog {
-    const SPEC: Spec = Spec::new("runs.logs.append", Post, "/runs/{run_id}/logs", r#"$RUN "Running the tests""#);
+    const SPEC: Spec = Spec::new("runs.logs.append", Post, "/runs/{run_id}/logs", r#"$RUN "Running the tests""#)
+        .open_to_its_own_run_key();
     type Outcome = LogAppended;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<LogAppended> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<LogAppended> {
         // A run's holder never changes, so the commit need not depend on the task's row, and can't race a heartbeat.
         let (id, caller) = (&self.run_id, tx.caller.clone());
         let reader = Reader::new(tx.engine, &caller);
@@ -38,7 +41,7 @@ impl Command for AppendLog {
 
         let mut head = head?.unwrap_or_else(|| LogHead::new(id.clone()));
         if let Some(chunk) = head.append(&self.text.0, tx.engine.now()) {
-            tx.overwrite(&chunk);
+            tx.put_unchecked(&chunk);
         }
         make_room(tx, &mut head).await?;
         tx.put(&head);
@@ -57,7 +60,7 @@ async fn make_room(tx: &mut Tx<'_>, head: &mut LogHead) -> Result<()> {
         for chunk in tx.engine.store.query::<LogChunk>(&oldest).await? {
             if head.is_overfull() {
                 head.push_out(&chunk);
-                tx.erase(chunk.key());
+                tx.delete_unchecked(chunk.key());
             }
         }
     }

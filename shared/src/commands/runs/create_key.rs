@@ -1,4 +1,9 @@
-use crate::{commands::prelude::*, engine::Secret, store::RunKey};
+use crate::{
+    access::Secret,
+    commands::prelude::*,
+    features::{runs, tasks},
+    store::RunKey,
+};
 
 /// Make a key for the worker of a run that you hold. It acts only for that run, and stops working when the run ends.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -35,8 +40,8 @@ impl Command for CreateRunKey {
     const SPEC: Spec = Spec::new("runs.create_key", Post, "/runs/{run_id}/keys", "$RUN");
     type Outcome = IssuedRunKey;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<IssuedRunKey> {
-        let (mut change, attempt) = tx.open_run(&self.run_id).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<IssuedRunKey> {
+        let (mut change, attempt) = runs::open(tx, &self.run_id).await?;
         let (secret, run) = (Secret::for_run(), RunId::of(&change.task.id, attempt));
         tx.put(&RunKey {
             id: KeyId::of_secret(secret.expose()),
@@ -45,7 +50,7 @@ impl Command for CreateRunKey {
         });
         if self.supervised == Some(true) {
             change.supervise()?;
-            tx.save(change);
+            tasks::save(tx, change);
         }
         Ok(IssuedRunKey { run_id: run, secret: Some(secret) })
     }

@@ -7,7 +7,7 @@ pub struct GetRun {
 }
 
 impl Query for GetRun {
-    const SPEC: Spec = Spec::new("runs.get", Get, "/runs/{run_id}", "$RUN");
+    const SPEC: Spec = Spec::new("runs.get", Get, "/runs/{run_id}", "$RUN").open_to_run_keys();
     type View = RunView;
 
     async fn read(self, reader: &Reader<'_>) -> Result<RunView> {

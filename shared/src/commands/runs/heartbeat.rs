@@ -1,4 +1,4 @@
-use crate::commands::prelude::*;
+use crate::{commands::prelude::*, features::runs};
 
 /// Renew a run's lease.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -32,11 +32,12 @@ impl HeartbeatFields {
 impl Command for HeartbeatRun {
     const SPEC: Spec =
         Spec::new("runs.heartbeat", Post, "/runs/{run_id}/heartbeat", r#"$RUN --note "tests are green""#)
-            .needs_transition_id();
+            .needs_transition_id()
+            .open_to_its_own_run_key();
     type Outcome = Renewed;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Renewed> {
-        let (change, attempt) = tx.open_run(&self.run_id).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Renewed> {
+        let (change, attempt) = runs::open(tx, &self.run_id).await?;
         Ok(self.heartbeat.renew(tx, change, attempt)?)
     }
 }

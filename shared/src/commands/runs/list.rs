@@ -1,22 +1,22 @@
 use crate::commands::prelude::*;
 
 /// List a task's runs, oldest first.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ListRuns {
-    task_id: TaskId,
+    pub task_id: TaskId,
     #[serde(flatten)]
-    paging: Paging,
+    pub paging: Paging,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct RunPage {
-    runs: Vec<RunView>,
+    pub runs: Vec<RunView>,
     #[serde(flatten)]
-    end: PageEnd,
+    pub end: PageEnd,
 }
 
 impl Query for ListRuns {
-    const SPEC: Spec = Spec::new("runs.list", Get, "/tasks/{task_id}/runs", "$TASK");
+    const SPEC: Spec = Spec::new("runs.list", Get, "/tasks/{task_id}/runs", "$TASK").open_to_run_keys();
     type View = RunPage;
 
     async fn read(self, reader: &Reader<'_>) -> Result<RunPage> {

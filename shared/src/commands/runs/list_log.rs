@@ -28,7 +28,7 @@ pub struct LogChunkView {
 const CHUNKS_PER_PAGE: usize = 50;
 
 impl Query for ListLog {
-    const SPEC: Spec = Spec::new("runs.logs.list", Get, "/runs/{run_id}/logs", "$RUN");
+    const SPEC: Spec = Spec::new("runs.logs.list", Get, "/runs/{run_id}/logs", "$RUN").open_to_its_own_run_key();
     type View = LogPage;
 
     async fn read(self, reader: &Reader<'_>) -> Result<LogPage> {

@@ -1,4 +1,4 @@
-use crate::commands::prelude::*;
+use crate::{commands::prelude::*, features::runs};
 
 /// Report a run's state, which also renews its lease.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -13,12 +13,13 @@ pub struct ProgressRun {
 }
 
 impl Command for ProgressRun {
-    const SPEC: Spec =
-        Spec::new("runs.progress", Post, "/runs/{run_id}/progress", "$RUN --state running").needs_transition_id();
+    const SPEC: Spec = Spec::new("runs.progress", Post, "/runs/{run_id}/progress", "$RUN --state running")
+        .needs_transition_id()
+        .open_to_its_own_run_key();
     type Outcome = Renewed;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Renewed> {
-        let (mut change, attempt) = tx.open_run(&self.run_id).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Renewed> {
+        let (mut change, attempt) = runs::open(tx, &self.run_id).await?;
         change.record_usage(attempt, self.usage.as_ref())?;
         let new_comments = change.progress(self.state, self.note.as_ref())?;
         Ok(Renewed::save(tx, change, new_comments))

@@ -1,4 +1,4 @@
-use crate::{commands::prelude::*, store::Record};
+use crate::{commands::prelude::*, features::tasks, store::Record};
 
 /// Say what a runner has paused and until when, for `rings.status` to show. Each report replaces the last.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -18,21 +18,23 @@ pub struct ReportedPauses {
     pub pauses: Vec<RunnerPause>,
 }
 
+shown_as_stored!(ReportedPauses);
+
 impl Command for ReportPauses {
     const SPEC: Spec = Spec::new("runners.report", Post, "/runners", "--ring dev --runner build-1");
     type Outcome = ReportedPauses;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<ReportedPauses> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<ReportedPauses> {
         let report = PausedRunner {
-            ring: tx.enter(&self.ring).await?.name.clone(),
+            ring: tasks::enter_ring(tx, &self.ring).await?.name.clone(),
             identity: tx.caller.name.clone(),
             runner: self.runner.clone(),
             pauses: self.pauses.clone().unwrap_or_default(),
         };
         if report.pauses.is_empty() {
-            tx.erase(report.key());
+            tx.delete_unchecked(report.key());
         } else {
-            tx.overwrite(&report);
+            tx.put_unchecked(&report);
         }
         Ok(ReportedPauses { runner: report.runner, pauses: report.pauses })
     }

@@ -1,4 +1,4 @@
-use crate::commands::prelude::*;
+use crate::{commands::prelude::*, features::runs};
 
 /// Hand a run over to CI and review, and walk away.
 ///
@@ -15,11 +15,12 @@ pub struct SubmitRun {
 
 impl Command for SubmitRun {
     const SPEC: Spec = Spec::new("runs.submit", Post, "/runs/{run_id}/submit", r#"$RUN --summary "Ready for review""#)
-        .needs_transition_id();
+        .needs_transition_id()
+        .open_to_its_own_run_key();
     type Outcome = MayUnblock<TaskAndRun>;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
-        let (mut change, attempt) = tx.open_run(&self.run_id).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Self::Outcome> {
+        let (mut change, attempt) = runs::open(tx, &self.run_id).await?;
         change.record_usage(attempt, self.usage.as_ref())?;
         if tx.caller.run.is_some() && change.is_supervised() {
             change.leave_hand_in_to_holder(self.summary.as_ref())?;

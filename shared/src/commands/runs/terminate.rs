@@ -1,4 +1,4 @@
-use crate::commands::prelude::*;
+use crate::{commands::prelude::*, features::runs};
 
 /// End a run: completed, failed, cancelled or given up.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -21,11 +21,12 @@ impl Command for TerminateRun {
         "/runs/{run_id}/terminate",
         r#"$RUN --state completed --summary "Fixed the redirect""#,
     )
-    .needs_transition_id();
+    .needs_transition_id()
+    .open_to_its_own_run_key();
     type Outcome = MayUnblock<TaskAndRun>;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
-        let (mut change, attempt) = tx.open_run(&self.run_id).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Self::Outcome> {
+        let (mut change, attempt) = runs::open(tx, &self.run_id).await?;
         change.record_usage(attempt, self.usage.as_ref())?;
         let (reason, summary) = (self.termination_reason.as_ref(), self.summary.as_ref());
         if self.state == RunState::Completed && tx.caller.run.is_some() && change.is_supervised() {

@@ -1,20 +1,24 @@
 use super::emit::Envelope;
-use crate::commands::prelude::*;
+use crate::{
+    access::directory,
+    commands::prelude::*,
+    features::{edges, runs},
+};
 
 /// Put a question about a task that you hold, and give the task back until it is answered.
 ///
 /// The next attempt finds the answer in its `context`.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct AskAboutTask {
-    task_id: TaskId,
+    pub task_id: TaskId,
     /// The lock that the claim returned.
-    claim_lock: ClaimLock,
+    pub claim_lock: ClaimLock,
     /// What you need to know.
-    question: Prose,
+    pub question: Prose,
     /// Who should answer. Default: the task's creator or, if that is you or has left the ring, the role `operator`.
-    to_identity: Option<Name>,
+    pub to_identity: Option<Name>,
     /// The role that should answer.
-    to_role: Option<Name>,
+    pub to_role: Option<Name>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -23,12 +27,12 @@ pub struct Asked {
     signal: SavedSignal,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Question")]
 pub struct AskedView {
     #[serde(flatten)]
-    saved: TaskAndRunView,
-    signal: SignalView,
+    pub saved: TaskAndRunView,
+    pub signal: SignalView,
 }
 
 impl Outcome for Asked {
@@ -63,10 +67,10 @@ impl AskAboutTask {
 
 async fn can_answer(tx: &Tx<'_>, to: &Address, ring: &Name) -> Result<bool> {
     if let Some(role) = &to.to_role {
-        tx.engine.role(role).await?;
+        directory::role(tx.engine, role).await?;
     }
     let candidates = match &to.to_identity {
-        Some(name) => vec![Identity::clone(&*tx.engine.identity(name).await?)],
+        Some(name) => vec![Identity::clone(&*directory::identity(tx.engine, name).await?)],
         None => tx.engine.store.query(&ranges::identities()).await?,
     };
     let is_able = |other: &Identity| other.name != tx.caller.name && other.is_working() && other.can_enter(ring);
@@ -80,11 +84,12 @@ impl Command for AskAboutTask {
         "/tasks/{task_id}/ask",
         r#"$TASK --claim-lock $LOCK --question "May I drop the old table?""#,
     )
-    .needs_transition_id();
+    .needs_transition_id()
+    .open_to_its_own_run_key();
     type Outcome = Asked;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Asked> {
-        let (mut change, attempt) = tx.open_locked(&self.task_id, &self.claim_lock).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Asked> {
+        let (mut change, attempt) = runs::open_locked(tx, &self.task_id, &self.claim_lock).await?;
         let to = self.address(tx, &change.task).await?;
         let envelope = Envelope {
             from_role: tx.caller.roles.first().cloned().unwrap_or_else(Name::default_role),
@@ -92,15 +97,17 @@ impl Command for AskAboutTask {
             to,
             urgency: Some(Urgency(0.8)),
         };
-        let mut gate = envelope.seal(tx, SignalType::ApprovalRequest, "question", &self.question).await?;
-        gate.task = Some(self.task_id.clone());
-        gate.confined_to = Some(change.task.ring.clone());
-        gate.add_waiter(&change.task)?;
+        let mut request = envelope.to_signal(tx, SignalType::ApprovalRequest, "question", &self.question).await?;
+        request.task = Some(self.task_id.clone());
+        request.confined_to = Some(change.task.ring.clone());
+        request.add_waiter(&change.task)?;
 
         change.release_to_ask(&self.question)?;
-        change
-            .add_dependency(&Edge { on: Target::External(External::of_gate(&gate.id)), must_succeed: false }, None)?;
-        tx.revise_graph(&mut change).await?;
-        Ok(Asked { saved: TaskAndRun::save(tx, change, Some(attempt)), signal: SavedSignal::emit(tx, gate)? })
+        change.add_dependency(
+            &Edge { on: Target::External(External::of_approval(&request.id)), must_succeed: false },
+            None,
+        )?;
+        edges::revise_graph(tx, &mut change).await?;
+        Ok(Asked { saved: TaskAndRun::save(tx, change, Some(attempt)), signal: SavedSignal::emit(tx, request)? })
     }
 }

@@ -2,19 +2,19 @@ use futures_util::future::try_join_all;
 use serde_json::{Map, Value};
 
 use super::emit::{Emit, refuse_task};
-use crate::commands::prelude::*;
+use crate::{commands::prelude::*, features::additions};
 
 /// Send several signals, all or none.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct BatchEmit {
     /// Up to 25, each as `signals.emit` takes it.
     #[schemars(length(min = 1, max = limits::SIGNALS_PER_BATCH))]
-    signals: Vec<Emit>,
+    pub signals: Vec<Emit>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Emitted {
-    signals: Vec<SignalView>,
+    pub signals: Vec<SignalView>,
 }
 
 impl Outcome for Vec<SavedSignal> {
@@ -31,10 +31,11 @@ impl Command for BatchEmit {
         Post,
         "/signals/batch",
         r#"--signals '[{"signal_type": "sense", "content": "Tests are slow", "from_role": "agent"}]'"#,
-    );
+    )
+    .open_to_run_keys();
     type Outcome = Vec<SavedSignal>;
 
-    fn screen(input: &Map<String, Value>) -> Result<()> {
+    fn refuse_early(input: &Map<String, Value>) -> Result<()> {
         input
             .get("signals")
             .and_then(Value::as_array)
@@ -43,11 +44,11 @@ impl Command for BatchEmit {
             .try_for_each(|signal| refuse_task(signal.get("signal_type")))
     }
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Self::Outcome> {
         if self.signals.is_empty() {
             return Err(Error::invalid("signals", "is empty").into());
         }
-        tx.count_additions(Addition::Signals, self.signals.len()).await?;
+        additions::count(tx, Addition::Signals, self.signals.len()).await?;
         let mut saved = Vec::new();
         for (position, emit) in self.signals.iter().enumerate() {
             let signal = emit.draft(tx).await.map_err(|error| error.within(format_args!("`signals[{position}]`")))?;

@@ -1,13 +1,16 @@
-use crate::commands::prelude::*;
+use crate::{
+    commands::prelude::*,
+    features::{approvals, signals},
+};
 
 /// Answer someone else's approval request or question. Tasks that wait on it go on, or are held.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct DecideApproval {
-    signal_id: SignalId,
+    pub signal_id: SignalId,
     /// The verdict, which is final.
-    decision: Verdict,
+    pub decision: Verdict,
     /// The answer, which the next attempt at each waiting task receives. Approving a question takes one.
-    reason: Option<Prose>,
+    pub reason: Option<Prose>,
 }
 
 impl Command for DecideApproval {
@@ -19,9 +22,9 @@ impl Command for DecideApproval {
     );
     type Outcome = MayUnblock<SavedSignal>;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
-        let mut gate = tx.open_signal(&self.signal_id).await?;
-        gate.signal.decide(&tx.caller, self.decision, self.reason.as_ref(), tx.engine.now())?;
-        Ok(MayUnblock(tx.save_decision(gate).into()))
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Self::Outcome> {
+        let mut request = signals::open(tx, &self.signal_id).await?;
+        request.signal.decide(&tx.caller, self.decision, self.reason.as_ref(), tx.engine.now())?;
+        Ok(MayUnblock(approvals::save_decision(tx, request).into()))
     }
 }

@@ -2,21 +2,21 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
 
-use crate::commands::prelude::*;
+use crate::{access::directory, commands::prelude::*, features::additions};
 
 /// Send a signal.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Emit {
     /// What kind of thing it says. `task` is refused: work is made with `tasks.create`.
-    signal_type: SignalType,
+    pub signal_type: SignalType,
     /// What it says.
-    content: Prose,
+    pub content: Prose,
     #[serde(flatten)]
-    envelope: Envelope,
+    pub envelope: Envelope,
     /// The signal that this one answers. With no address, the reply goes to that signal's ring, or else to its sender.
-    parent_id: Option<SignalId>,
+    pub parent_id: Option<SignalId>,
     #[serde(flatten)]
-    extras: Extras,
+    pub extras: Extras,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -35,14 +35,14 @@ pub struct Envelope {
 pub struct Extras {
     /// Words to find it by.
     #[schemars(length(max = limits::SIGNAL_TAGS))]
-    tags: Option<BTreeSet<Label>>,
+    pub tags: Option<BTreeSet<Label>>,
     /// Links or paths that it is about.
     #[schemars(length(max = limits::SIGNAL_RESOURCES))]
-    resources: Option<Vec<Location>>,
+    pub resources: Option<Vec<Location>>,
     /// Any JSON object of your own.
-    metadata: Option<Metadata>,
+    pub metadata: Option<Metadata>,
     /// Data for the recipient, as a JSON object.
-    payload: Option<Metadata>,
+    pub payload: Option<Metadata>,
 }
 
 impl Extras {
@@ -59,19 +59,18 @@ impl Extras {
 
 impl Envelope {
     /// `field` is where the content came from.
-    pub async fn seal(&self, tx: &Tx<'_>, signal_type: SignalType, field: &str, content: &Prose) -> Result<Signal> {
+    pub async fn to_signal(
+        &self,
+        tx: &Tx<'_>,
+        signal_type: SignalType,
+        field: &str,
+        content: &Prose,
+    ) -> Result<Signal> {
         let caller = &tx.caller;
         if content.is_blank() {
             return Err(Error::invalid(field, "must not be blank"));
         }
-        if self.from_identity.as_ref().is_some_and(|name| *name != caller.name) {
-            return Err(Code::Forbidden.because(format!("`from_identity` must be you, `{}`", caller.name)));
-        }
-        if !caller.roles.contains(&self.from_role) {
-            let held = Vec::from_iter(caller.roles.iter().map(Name::as_str)).join(", ");
-            let message = format!("you don't fill the role `{}`; your roles are: {held}", self.from_role);
-            return Err(Code::SignalRoleNotHeld.because(message).with("roles", &caller.roles));
-        }
+        caller.require_may_send_as(self.from_identity.as_ref(), &self.from_role)?;
         self.check_address(tx, signal_type).await?;
         let confined_to = caller.ring_of_run().cloned();
         let mut to = self.to.clone();
@@ -79,7 +78,7 @@ impl Envelope {
             let left = || Code::Forbidden.because(format!("`{}` is no longer in this run's ring", caller.name));
             let ring = confined_to.as_ref().ok_or_else(left)?;
             if let Some(name) = &to.to_identity {
-                tx.engine.member("to_identity", name, ring).await?;
+                directory::member(tx.engine, "to_identity", name, ring).await?;
             }
             if to == Address::default() {
                 to.to_ring = Some(ring.clone());
@@ -92,27 +91,21 @@ impl Envelope {
 
     async fn check_address(&self, tx: &Tx<'_>, signal_type: SignalType) -> Result<()> {
         if let Some(ring) = &self.to.to_ring {
-            tx.engine.ring(&tx.caller, ring).await?;
+            directory::ring(tx.engine, &tx.caller, ring).await?;
         }
         if let Some(role) = &self.to.to_role {
-            tx.engine.role(role).await?;
+            directory::role(tx.engine, role).await?;
         }
         let Some(name) = &self.to.to_identity else { return Ok(()) };
-        tx.engine.identity(name).await?;
-        if signal_type == SignalType::ApprovalRequest && *name == tx.caller.name {
-            return Err(Error::invalid(
-                "to_identity",
-                "is you, and no one decides their own request; name someone else, or a `to_role`",
-            ));
-        }
-        Ok(())
+        directory::identity(tx.engine, name).await?;
+        tx.caller.require_may_send_to(&self.to, signal_type)
     }
 }
 
 impl Emit {
     pub async fn draft(&self, tx: &Tx<'_>) -> Result<Signal> {
         let mut signal =
-            self.extras.added_to(self.envelope.seal(tx, self.signal_type, "content", &self.content).await?);
+            self.extras.added_to(self.envelope.to_signal(tx, self.signal_type, "content", &self.content).await?);
         if let Some(id) = &self.parent_id {
             // A signal's thread never changes, so the commit needn't assert this read.
             let parent = tx.engine.store.get::<Signal>(keys::signal(id)).await?;
@@ -133,7 +126,7 @@ impl Emit {
 /// Keeps a signal that is about one ring's work inside that ring.
 pub async fn confine(tx: &Tx<'_>, signal: &mut Signal, ring: &Name) -> Result<()> {
     if let Some(name) = &signal.to.to_identity {
-        tx.engine.member("to_identity", name, ring).await?;
+        directory::member(tx.engine, "to_identity", name, ring).await?;
     }
     if signal.to.to_ring.as_ref().is_some_and(|other| other != ring) {
         return Err(Error::invalid("to_ring", format!("must be `{ring}`, since this is about that ring's work")));
@@ -153,16 +146,17 @@ pub fn refuse_task(signal_type: Option<&Value>) -> Result<()> {
 
 impl Command for Emit {
     const SPEC: Spec =
-        Spec::new("signals.emit", Post, "/emit", r#"--type alert --content "The build is red" --to-ring dev"#);
+        Spec::new("signals.emit", Post, "/emit", r#"--type alert --content "The build is red" --to-ring dev"#)
+            .open_to_run_keys();
     type Outcome = SavedSignal;
 
-    fn screen(input: &Map<String, Value>) -> Result<()> {
+    fn refuse_early(input: &Map<String, Value>) -> Result<()> {
         refuse_task(input.get("signal_type"))
     }
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedSignal> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<SavedSignal> {
         let signal = self.draft(tx).await?;
-        tx.count_additions(Addition::Signals, 1).await?;
+        additions::count(tx, Addition::Signals, 1).await?;
         Ok(SavedSignal::emit(tx, signal)?)
     }
 }

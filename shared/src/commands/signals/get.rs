@@ -1,9 +1,9 @@
 use crate::commands::prelude::*;
 
 /// Show a signal.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetSignal {
-    signal_id: SignalId,
+    pub signal_id: SignalId,
 }
 
 impl Query for GetSignal {

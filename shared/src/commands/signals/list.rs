@@ -4,16 +4,16 @@ use crate::{
 };
 
 /// List the signals that you sent or that reach you, oldest first. An admin sees all.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ListSignals {
     #[serde(flatten)]
-    filter: SignalFilter,
+    pub filter: SignalFilter,
     /// Only those of this type.
-    signal_type: Option<SignalType>,
+    pub signal_type: Option<SignalType>,
     /// Only those in this state.
-    delivery_state: Option<Routing>,
+    pub delivery_state: Option<Routing>,
     #[serde(flatten)]
-    paging: Paging,
+    pub paging: Paging,
 }
 
 impl Query for ListSignals {

@@ -2,37 +2,41 @@ use std::{collections::BTreeSet, time::Duration};
 
 use tokio::time::Instant;
 
-use crate::{commands::prelude::*, engine::LogCursor};
+use crate::{
+    access::callers,
+    commands::prelude::*,
+    features::{signal_stream, signal_stream::LogCursor},
+};
 
 /// Read the signals that have come since a cursor, missing none. `/signals/stream` is this as server-sent events.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct PollSignals {
     /// The `cursor` of the last call, or an event's id. Default: now.
-    after: Option<Label>,
+    pub after: Option<Label>,
     #[serde(flatten)]
-    filter: SignalFilter,
+    pub filter: SignalFilter,
     /// Only those of these types.
-    r#type: Option<BTreeSet<SignalType>>,
+    pub r#type: Option<BTreeSet<SignalType>>,
     /// Only those addressed to this role.
-    role: Option<Name>,
+    pub role: Option<Name>,
     /// How long to wait for one. Default 0.
     #[schemars(range(max = limits::WAIT_SECONDS))]
-    wait_seconds: Option<u32>,
+    pub wait_seconds: Option<u32>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Polled {
-    signals: Vec<PolledSignal>,
+    pub signals: Vec<PolledSignal>,
     /// Pass it as `after` next time.
-    cursor: String,
+    pub cursor: String,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct PolledSignal {
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct PolledSignal {
     #[serde(flatten)]
-    signal: SignalView,
+    pub signal: SignalView,
     /// The cursor just after this signal.
-    cursor: String,
+    pub cursor: String,
 }
 
 /// A reader far behind gets a cursor, and maybe no signals, after this long.
@@ -45,10 +49,11 @@ impl Query for PollSignals {
     async fn read(self, reader: &Reader<'_>) -> Result<Polled> {
         self.filter.check(reader).await?;
         let (engine, started) = (reader.engine, Instant::now());
-        let (mut watch, until) = (engine.watch_signals(), started + engine.allowed_wait(self.wait_seconds));
+        let (mut watch, until) =
+            (signal_stream::watch_signals(engine), started + engine.allowed_wait(self.wait_seconds));
         let (mut cursor, mut caller) = (self.start(reader).await?, reader.caller.clone());
         loop {
-            let (found, next) = engine.read_logs(&caller, cursor).await?;
+            let (found, next) = signal_stream::read_logs(engine, &caller, cursor).await?;
             let (mut signals, mut bytes) = (Vec::new(), 0);
             for (after, mut signal) in found.into_iter().filter(|(_, signal)| self.admits(signal)) {
                 bytes += json_bytes(&signal);
@@ -58,7 +63,8 @@ impl Query for PollSignals {
                     return Ok(Polled { signals, cursor: after.to_string() });
                 }
             }
-            let is_behind = std::mem::replace(&mut cursor, next) != next;
+            let is_behind = cursor != next;
+            cursor = next;
             let looks_again = signals.is_empty()
                 && if is_behind {
                     Instant::now() < until.max(started + CATCH_UP_TIME)
@@ -68,14 +74,14 @@ impl Query for PollSignals {
             if !looks_again {
                 return Ok(Polled { signals, cursor: cursor.to_string() });
             }
-            caller = engine.reauthenticate(&caller).await?;
+            caller = callers::reauthenticate(engine, &caller).await?;
         }
     }
 }
 
 impl PollSignals {
     async fn start(&self, reader: &Reader<'_>) -> Result<LogCursor> {
-        let end = reader.engine.end_of_logs().await?;
+        let end = signal_stream::end_of_logs(reader.engine).await?;
         let Some(Label(given)) = &self.after else { return Ok(end) };
         let cursor: LogCursor = given.parse().map_err(|problem| Error::invalid("after", problem))?;
         // It would otherwise skip signals until the logs had caught up with it.

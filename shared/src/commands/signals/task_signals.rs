@@ -1,22 +1,26 @@
 //! The three commands for task signals, which only an import can bring in.
 
-use crate::commands::prelude::*;
+use crate::{commands::prelude::*, features::signals};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct Lease {
-    signal_id: SignalId,
+pub struct Lease {
+    pub signal_id: SignalId,
     /// How long the claim lasts from now. Default: the server's setting, usually 15 minutes.
     #[schemars(range(min = 1, max = limits::LEASE_SECONDS))]
-    lease_seconds: Option<u32>,
+    pub lease_seconds: Option<u32>,
 }
 
 impl Lease {
-    async fn apply(&self, tx: &mut Tx<'_>, rule: fn(&mut Signal, &Identity, Time) -> Result<()>) -> Step<SavedSignal> {
-        let mut open = tx.open_signal(&self.signal_id).await?;
+    async fn apply(
+        &self,
+        tx: &mut Tx<'_>,
+        rule: fn(&mut Signal, &Identity, Time) -> Result<()>,
+    ) -> TxResult<SavedSignal> {
+        let mut open = signals::open(tx, &self.signal_id).await?;
         let until =
             tx.engine.now().plus_seconds(self.lease_seconds.unwrap_or(tx.engine.settings.default_lease_seconds));
         rule(&mut open.signal, &tx.caller, until)?;
-        Ok(tx.save_signal(open).into())
+        Ok(signals::save(tx, open).into())
     }
 }
 
@@ -24,14 +28,14 @@ impl Lease {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ClaimSignal {
     #[serde(flatten)]
-    lease: Lease,
+    pub lease: Lease,
 }
 
 impl Command for ClaimSignal {
     const SPEC: Spec = Spec::new("signals.claim", Post, "/claim", "$SIGNAL --lease-seconds 15m");
     type Outcome = SavedSignal;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedSignal> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<SavedSignal> {
         self.lease.apply(tx, Signal::claim).await
     }
 }
@@ -40,14 +44,14 @@ impl Command for ClaimSignal {
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ExtendClaim {
     #[serde(flatten)]
-    lease: Lease,
+    pub lease: Lease,
 }
 
 impl Command for ExtendClaim {
     const SPEC: Spec = Spec::new("signals.extend_claim", Post, "/claim/extend", "$SIGNAL --lease-seconds 15m");
     type Outcome = SavedSignal;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedSignal> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<SavedSignal> {
         self.lease.apply(tx, Signal::extend_claim).await
     }
 }
@@ -55,16 +59,16 @@ impl Command for ExtendClaim {
 /// Cancel an imported task signal.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct CancelSignal {
-    signal_id: SignalId,
+    pub signal_id: SignalId,
 }
 
 impl Command for CancelSignal {
     const SPEC: Spec = Spec::new("signals.cancel", Post, "/claim/cancel", "$SIGNAL");
     type Outcome = SavedSignal;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<SavedSignal> {
-        let mut open = tx.open_signal(&self.signal_id).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<SavedSignal> {
+        let mut open = signals::open(tx, &self.signal_id).await?;
         open.signal.cancel(&tx.caller)?;
-        Ok(tx.save_signal(open).into())
+        Ok(signals::save(tx, open).into())
     }
 }

@@ -1,11 +1,11 @@
 use crate::commands::prelude::*;
 
 /// List the thread that a signal is part of, from its start, as far as you may see it.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct GetThread {
-    signal_id: SignalId,
+    pub signal_id: SignalId,
     #[serde(flatten)]
-    paging: Paging,
+    pub paging: Paging,
 }
 
 impl Query for GetThread {

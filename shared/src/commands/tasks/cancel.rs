@@ -1,11 +1,14 @@
-use crate::commands::prelude::*;
+use crate::{
+    commands::prelude::*,
+    features::{authors, tasks},
+};
 
 /// Cancel a task, and its run if it has one.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct CancelTask {
-    task_id: TaskId,
+    pub task_id: TaskId,
     /// Why. The worker is told at its next call.
-    reason: Option<Prose>,
+    pub reason: Option<Prose>,
 }
 
 impl Command for CancelTask {
@@ -15,12 +18,12 @@ impl Command for CancelTask {
             .destructive();
     type Outcome = MayUnblock<TaskAndRun>;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Self::Outcome> {
-        let mut change = tx.open(&self.task_id).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Self::Outcome> {
+        let mut change = tasks::open(tx, &self.task_id).await?;
         let attempt = change.task.run.as_ref().map(|run| run.attempt);
-        tx.require_no_shortcut(&change, &format!("cancel {}", self.task_id)).await?;
+        authors::require_no_shortcut(tx, &change, &format!("cancel {}", self.task_id)).await?;
         change.cancel(self.reason.as_ref())?;
-        tx.withdraw_alert(&mut change).await?;
+        tasks::withdraw_alert(tx, &mut change).await?;
         Ok(MayUnblock(TaskAndRun::save(tx, change, attempt)))
     }
 }

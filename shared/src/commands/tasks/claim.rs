@@ -1,13 +1,13 @@
 use std::sync::Arc;
 
-use crate::commands::prelude::*;
+use crate::{access::directory, commands::prelude::*, features::tasks};
 
 /// Claim one task, opening a run under a lease.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ClaimTask {
-    task_id: TaskId,
+    pub task_id: TaskId,
     #[serde(flatten)]
-    claim: ClaimFields,
+    pub claim: ClaimFields,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -35,7 +35,7 @@ impl ClaimFields {
             lease_seconds: self.lease_seconds.unwrap_or(tx.engine.settings.default_lease_seconds),
             queued: self.queued == Some(true),
         };
-        Ok((terms, tx.engine.member("claimed_by", name, ring).await?))
+        Ok((terms, directory::member(tx.engine, "claimed_by", name, ring).await?))
     }
 }
 
@@ -44,9 +44,9 @@ impl Command for ClaimTask {
         Spec::new("tasks.claim", Post, "/tasks/{task_id}/claim", "$TASK --lease-seconds 15m").needs_transition_id();
     type Outcome = Claimed;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Claimed> {
-        let mut change = tx.open(&self.task_id).await?;
-        let ring = tx.enter(&change.task.ring).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Claimed> {
+        let mut change = tasks::open(tx, &self.task_id).await?;
+        let ring = tasks::enter_ring(tx, &change.task.ring).await?;
         let (terms, _) = self.claim.terms(tx, &ring.name).await?;
         change.claim(&ring, &terms)?;
         Ok(Claimed::save(tx, change))

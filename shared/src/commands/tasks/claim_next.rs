@@ -1,8 +1,14 @@
 use std::collections::BTreeSet;
 
 use super::claim::ClaimFields;
-use crate::commands::prelude::*;
-use crate::engine::{Found, Search};
+use crate::{
+    access::callers,
+    commands::prelude::*,
+    features::{
+        next_task::{Found, Search},
+        tasks,
+    },
+};
 
 /// Claim the best task that you can take: highest priority, then oldest.
 ///
@@ -29,10 +35,10 @@ impl Command for ClaimNext {
         Spec::new("tasks.claim_next", Post, "/tasks/claim-next", "--ring dev --wait-seconds 20s").needs_transition_id();
     type Outcome = Claimed;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Claimed> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Claimed> {
         let until = tx.started + tx.engine.allowed_wait(self.wait_seconds);
         loop {
-            let ring = tx.enter(&self.ring).await?;
+            let ring = tasks::enter_ring(tx, &self.ring).await?;
             let (terms, claimant) = self.claim.terms(tx, &ring.name).await?;
             let offer = Offer {
                 ring: ring.name.clone(),
@@ -45,7 +51,7 @@ impl Command for ClaimNext {
                     change.claim(&ring, &terms)?;
                     return Ok(Claimed::save(tx, *change));
                 }
-                Found::NothingYet => tx.caller = tx.engine.reauthenticate(&tx.caller).await?,
+                Found::NothingYet => tx.caller = callers::reauthenticate(tx.engine, &tx.caller).await?,
                 Found::Nothing => return Ok(Claimed::default()),
             }
         }

@@ -7,7 +7,7 @@ pub struct GetContext {
 }
 
 impl Query for GetContext {
-    const SPEC: Spec = Spec::new("tasks.context", Get, "/tasks/{task_id}/context", "$TASK");
+    const SPEC: Spec = Spec::new("tasks.context", Get, "/tasks/{task_id}/context", "$TASK").open_to_run_keys();
     type View = Context;
 
     async fn read(self, reader: &Reader<'_>) -> Result<Context> {

@@ -1,41 +1,39 @@
-use crate::commands::{advice::hold_causes, prelude::*};
+use crate::{commands::prelude::*, views::advice::hold_causes};
 
 /// Say why a task is not being picked up.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ExplainTask {
-    task_id: TaskId,
+    pub task_id: TaskId,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Explanation {
     /// True when nothing stands in the way.
-    claimable: bool,
-    reasons: Vec<Obstacle>,
+    pub claimable: bool,
+    pub reasons: Vec<Obstacle>,
 }
 
 const NAMED_ROOTS: usize = 100;
 
 impl Query for ExplainTask {
-    const SPEC: Spec = Spec::new("tasks.explain", Get, "/tasks/{task_id}/explain", "$TASK");
+    const SPEC: Spec = Spec::new("tasks.explain", Get, "/tasks/{task_id}/explain", "$TASK").open_to_run_keys();
     type View = Explanation;
 
     async fn read(self, reader: &Reader<'_>) -> Result<Explanation> {
         let Change { task, now, .. } = reader.task(&self.task_id).await?;
-        let mut reasons = task.obstacles(&reader.current_ring(&task.ring).await?, &reader.caller.name, now);
+        let ring = reader.current_ring(&task.ring).await?;
+        let mut identities = Vec::new();
+        if task.has_requirements() {
+            identities = reader.engine.store.query(&ranges::identities()).await?;
+        }
+        let claim = ClaimKind::ByAnyOf { identities: &identities, reader: &reader.caller.name };
+        let mut reasons = task.obstacles(&ring, claim, now);
         if let Some(run) = task.run.as_ref().filter(|run| run.is_submitted()) {
             reasons.extend(
                 completion_gaps(&task, run).into_iter().map(|gap| ObstacleCode::Submitted.because(gap.message)),
             );
             let ignored = run.deliveries.iter().flat_map(|delivery| &delivery.ignored_reviews);
             reasons.extend(ignored.map(|review| ObstacleCode::Submitted.because(review.explanation())));
-        }
-        if let Some(time) = task.retry_at.filter(|time| *time > now) {
-            let message =
-                format!("`claim_next` passes it over until {time}; `chorus tasks retry {}` ends the wait", task.id);
-            reasons.push(ObstacleCode::RetryDelay.because(message));
-        }
-        if task.is_choosy() {
-            reasons.extend(task.staffing_obstacles(&reader.engine.store.query(&ranges::identities()).await?));
         }
 
         if let Some(cause) = hold_causes(reader, &Vec::from_iter(task.hold.map(|_| &task))).await?.remove(&task.id) {
@@ -52,7 +50,7 @@ impl Query for ExplainTask {
         if !roots.is_empty() {
             reasons.retain(|reason| reason.code != ObstacleCode::Blocked);
             let repeats_the_hold =
-                |root: &&Root<'_>| is_held && root.waiter.id == id && root.dependency.on.gate().is_some();
+                |root: &&Root<'_>| is_held && root.waiter.id == id && root.dependency.on.approval_id().is_some();
             reasons.extend(roots.iter().filter(|root| !repeats_the_hold(root)).take(NAMED_ROOTS).map(root_obstacle));
         }
         if walk.is_cut_short || roots.len() > NAMED_ROOTS {

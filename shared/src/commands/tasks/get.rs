@@ -7,7 +7,7 @@ pub struct GetTask {
 }
 
 impl Query for GetTask {
-    const SPEC: Spec = Spec::new("tasks.get", Get, "/tasks/{task_id}", "$TASK");
+    const SPEC: Spec = Spec::new("tasks.get", Get, "/tasks/{task_id}", "$TASK").open_to_run_keys();
     type View = TaskView;
 
     async fn read(self, reader: &Reader<'_>) -> Result<TaskView> {

@@ -1,23 +1,26 @@
-use crate::commands::prelude::*;
-use crate::commands::runs::heartbeat::HeartbeatFields;
+use crate::{
+    commands::{prelude::*, runs::heartbeat::HeartbeatFields},
+    features::runs,
+};
 
 /// Renew the lease on a task that you hold.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct HeartbeatTask {
-    task_id: TaskId,
+    pub task_id: TaskId,
     /// The lock that the claim returned.
-    claim_lock: ClaimLock,
+    pub claim_lock: ClaimLock,
     #[serde(flatten)]
-    heartbeat: HeartbeatFields,
+    pub heartbeat: HeartbeatFields,
 }
 
 impl Command for HeartbeatTask {
     const SPEC: Spec = Spec::new("tasks.heartbeat", Post, "/tasks/{task_id}/heartbeat", "$TASK --claim-lock $LOCK")
-        .needs_transition_id();
+        .needs_transition_id()
+        .open_to_its_own_run_key();
     type Outcome = Renewed;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Renewed> {
-        let (change, attempt) = tx.open_locked(&self.task_id, &self.claim_lock).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Renewed> {
+        let (change, attempt) = runs::open_locked(tx, &self.task_id, &self.claim_lock).await?;
         Ok(self.heartbeat.renew(tx, change, attempt)?)
     }
 }

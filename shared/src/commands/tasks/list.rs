@@ -1,7 +1,6 @@
 use futures_util::future::try_join;
 
-use crate::commands::prelude::*;
-use crate::store::Hint;
+use crate::{commands::prelude::*, store::IndexEntry};
 
 /// List a ring's tasks, oldest first.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -28,7 +27,7 @@ pub struct TaskPage {
 }
 
 impl Query for ListTasks {
-    const SPEC: Spec = Spec::new("tasks.list", Get, "/tasks", "--ring dev --state ready");
+    const SPEC: Spec = Spec::new("tasks.list", Get, "/tasks", "--ring dev --state ready").open_to_run_keys();
     type View = TaskPage;
 
     async fn read(self, reader: &Reader<'_>) -> Result<TaskPage> {
@@ -58,7 +57,8 @@ impl ListTasks {
                 let (leased, submitted) = (ranges::leased(ring), ranges::submitted(ring));
                 let (leased, submitted) =
                     try_join(store.seek(Index::Work, &leased), store.seek(Index::Work, &submitted)).await?;
-                let by_age = |hint: Hint| Hint { sort: keys::task_of(&hint.key).suffix().to_owned(), ..hint };
+                let by_age =
+                    |hint: IndexEntry| IndexEntry { sort: keys::task_of(&hint.key).suffix().to_owned(), ..hint };
                 Source::Known(leased.into_iter().chain(submitted).map(by_age).collect())
             }
             (Some(ExecutionState::Degraded), _) => Source::Index(Index::Work, ranges::held(ring)),

@@ -1,22 +1,22 @@
 use crate::commands::prelude::*;
 
 /// List a task's comments, oldest first.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ListComments {
-    task_id: TaskId,
+    pub task_id: TaskId,
     #[serde(flatten)]
-    paging: Paging,
+    pub paging: Paging,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct CommentPage {
-    comments: Vec<CommentView>,
+    pub comments: Vec<CommentView>,
     #[serde(flatten)]
-    end: PageEnd,
+    pub end: PageEnd,
 }
 
 impl Query for ListComments {
-    const SPEC: Spec = Spec::new("tasks.comments.list", Get, "/tasks/{task_id}/comments", "$TASK");
+    const SPEC: Spec = Spec::new("tasks.comments.list", Get, "/tasks/{task_id}/comments", "$TASK").open_to_run_keys();
     type View = CommentPage;
 
     async fn read(self, reader: &Reader<'_>) -> Result<CommentPage> {

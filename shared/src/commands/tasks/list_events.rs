@@ -1,28 +1,27 @@
-use crate::commands::prelude::*;
-use crate::store::Row;
+use crate::{commands::prelude::*, store::Row};
 
 /// List the history of a task or a ring, oldest first.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ListEvents {
     /// The task whose events to list.
-    task_id: Option<TaskId>,
+    pub task_id: Option<TaskId>,
     /// The ring whose events to list, if no task is given.
-    ring: Option<Name>,
+    pub ring: Option<Name>,
     /// False leaves heartbeats out.
-    heartbeats: Option<bool>,
+    pub heartbeats: Option<bool>,
     #[serde(flatten)]
-    paging: Paging,
+    pub paging: Paging,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct EventPage {
-    events: Vec<EventView>,
+    pub events: Vec<EventView>,
     #[serde(flatten)]
-    end: PageEnd,
+    pub end: PageEnd,
 }
 
 impl Query for ListEvents {
-    const SPEC: Spec = Spec::new("events.list", Get, "/events", "--task-id $TASK");
+    const SPEC: Spec = Spec::new("events.list", Get, "/events", "--task-id $TASK").open_to_run_keys();
     type View = EventPage;
 
     async fn read(self, reader: &Reader<'_>) -> Result<EventPage> {

@@ -1,6 +1,8 @@
-use crate::commands::graph::add::Blocker;
-use crate::commands::prelude::*;
-use crate::engine::position_at;
+use crate::{
+    commands::{graph::add::Blocker, prelude::*},
+    engine::position_at,
+    features::{edges, runs},
+};
 
 /// Give a task back without counting a failure.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -30,12 +32,13 @@ impl Command for ReleaseTask {
         "/tasks/{task_id}/release",
         r#"$TASK --claim-lock $LOCK --reason "rate limited" --retry-after-seconds 5m"#,
     )
-    .needs_transition_id();
+    .needs_transition_id()
+    .open_to_its_own_run_key();
     type Outcome = TaskAndRun;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<TaskAndRun> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<TaskAndRun> {
         let edges = Blocker::edges(&self.blocked_by, limits::BLOCKERS_PER_RELEASE)?;
-        let (mut change, attempt) = tx.open_locked(&self.task_id, &self.claim_lock).await?;
+        let (mut change, attempt) = runs::open_locked(tx, &self.task_id, &self.claim_lock).await?;
         change.record_usage(attempt, self.usage.as_ref())?;
         let release = Release {
             reason: self.reason.as_ref(),
@@ -52,7 +55,7 @@ impl Command for ReleaseTask {
                 change.release_excused(release, excuse, others_succeeded)?;
             }
         }
-        tx.add_edges(&mut change, &edges).await?;
+        edges::add(tx, &mut change, &edges).await?;
         Ok(TaskAndRun::save(tx, change, Some(attempt)))
     }
 }

@@ -1,7 +1,7 @@
 use super::{Progress, required};
 use crate::{
     commands::prelude::*,
-    engine::ExportPage,
+    features::{export, export::ExportPage},
     store::{
         FORMAT_VERSION, Key, Placement, Row,
         dump::{Header, Line},
@@ -15,16 +15,16 @@ use crate::{
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Export {
     /// What to do.
-    step: ExportStep,
+    pub step: ExportStep,
     /// What `begin` returned.
-    session: Option<Label>,
+    pub session: Option<Label>,
     /// The `cursor` of the page before.
-    after: Option<String>,
+    pub after: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum ExportStep {
+pub enum ExportStep {
     Begin,
     Rows,
     Finish,
@@ -34,22 +34,22 @@ impl Command for Export {
     const SPEC: Spec = Spec::new("admin.export", Post, "/admin/export", "--step begin").admin_only();
     type Outcome = Progress;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Progress> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Progress> {
         let engine = tx.engine;
         if let ExportStep::Begin = self.step {
-            let (session, readable_at) = engine.begin_export().await?;
+            let (session, readable_at) = export::begin(engine).await?;
             let rows = vec![to_json(&Header { chorus_export: FORMAT_VERSION })];
             return Ok(Progress { rows, ..Progress::waiting(engine, session, readable_at) });
         }
         let session = required(&self.session)?.to_owned();
         if let ExportStep::Finish = self.step {
-            engine.end_export(&session).await?;
+            export::end(engine, &session).await?;
             return Ok(Progress { session, ..Progress::default() });
         }
 
         let after = self.after.as_deref().map(serde_json::from_str::<Key>).transpose();
         let after = after.map_err(|_| Error::invalid("after", "is not a cursor of an export"))?;
-        Ok(match engine.export_page(&session, after.as_ref()).await? {
+        Ok(match export::page(engine, &session, after.as_ref()).await? {
             ExportPage::NotBefore(time) => {
                 Progress { cursor: self.after.clone(), more: true, ..Progress::waiting(engine, session, time) }
             }

@@ -1,6 +1,7 @@
 use super::{Progress, required};
 use crate::{
     commands::prelude::*,
+    features::import,
     store::dump::{Header, Line},
 };
 
@@ -10,16 +11,16 @@ use crate::{
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Import {
     /// What to do.
-    step: ImportStep,
+    pub step: ImportStep,
     /// What `begin` returned.
-    session: Option<Label>,
+    pub session: Option<Label>,
     /// Lines of the export: for `begin`, the first.
-    rows: Option<Vec<String>>,
+    pub rows: Option<Vec<String>>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum ImportStep {
+pub enum ImportStep {
     Begin,
     Clear,
     Rows,
@@ -34,7 +35,7 @@ impl Command for Import {
         .destructive();
     type Outcome = Progress;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Progress> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Progress> {
         let (engine, lines) = (tx.engine, self.rows.as_deref().unwrap_or_default());
         let session = || required(&self.session);
         let mut progress = Progress { session: session().unwrap_or_default().to_owned(), ..Progress::default() };
@@ -43,13 +44,13 @@ impl Command for Import {
                 Header::check(lines.first().map_or("", String::as_str))
                     .map_err(|problem| Error::invalid("rows", format!("starts wrongly: {problem}")))?;
                 if engine.require_whole().await.is_ok() {
-                    engine.require_empty().await?;
+                    import::require_empty(engine).await?;
                 }
                 progress = Progress::of(engine, engine.begin_pause(true).await?);
             }
             ImportStep::Clear => {
                 progress = Progress::of(engine, engine.keep_pause(session()?).await?);
-                progress.more = progress.more || engine.clear_for_import(session()?).await?;
+                progress.more = progress.more || import::clear(engine, session()?).await?;
             }
             ImportStep::Rows => {
                 let parse = |(position, line): (usize, &String)| {
@@ -57,9 +58,10 @@ impl Command for Import {
                         Error::invalid(&format!("rows[{position}]"), format!("is damaged: {problem}"))
                     })
                 };
-                engine.import_rows(session()?, lines.iter().enumerate().map(parse).collect::<Result<_>>()?).await?;
+                import::add_rows(engine, session()?, lines.iter().enumerate().map(parse).collect::<Result<_>>()?)
+                    .await?;
             }
-            ImportStep::Finish => engine.finish_import(session()?).await?,
+            ImportStep::Finish => import::finish(engine, session()?).await?,
         }
         Ok(progress)
     }

@@ -1,8 +1,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::legacy_signals::{self, LegacySignal};
+use super::{
+    legacy_ids::{ID_RULE, task_id},
+    legacy_signals::{self, LegacySignal},
+};
 use crate::{
     commands::prelude::*,
+    features::{job_steps, jobs, tasks},
     store::{ChunkWork, LegacyImports, Link},
 };
 
@@ -13,44 +17,44 @@ use crate::{
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ImportLegacy {
     /// The ring that the tasks go into.
-    ring: Name,
+    pub ring: Name,
     /// Up to 10,000, with 50,000 array entries between them.
     #[schemars(length(max = limits::LEGACY_ROWS))]
-    tasks: Option<Vec<LegacyTask>>,
+    pub tasks: Option<Vec<LegacyTask>>,
     /// Up to 10,000. This is the only way to make a `task` signal.
     #[schemars(length(max = limits::LEGACY_ROWS))]
-    signals: Option<Vec<LegacySignal>>,
+    pub signals: Option<Vec<LegacySignal>>,
     /// Say what would be made and quarantined, but make nothing.
-    dry_run: Option<bool>,
+    pub dry_run: Option<bool>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct LegacyTask {
-    id: Label,
-    title: Title,
+pub struct LegacyTask {
+    pub id: Label,
+    pub title: Title,
     #[serde(flatten)]
-    fields: TaskFields,
-    blocked_by: Option<Vec<Prose>>,
-    blocks: Option<Vec<Prose>>,
+    pub fields: TaskFields,
+    pub blocked_by: Option<Vec<Prose>>,
+    pub blocks: Option<Vec<Prose>>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ImportedLegacy {
     /// How many tasks are new.
-    created: usize,
-    edges: usize,
-    signals_created: usize,
-    quarantined: Vec<Quarantined>,
-    dry_run: bool,
+    pub created: usize,
+    pub edges: usize,
+    pub signals_created: usize,
+    pub quarantined: Vec<Quarantined>,
+    pub dry_run: bool,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-struct Quarantined {
+pub struct Quarantined {
     /// The task whose array held the entry.
-    task_id: TaskId,
+    pub task_id: TaskId,
     /// Its first 128 bytes.
-    entry: String,
-    reason: QuarantineReason,
+    pub entry: String,
+    pub reason: QuarantineReason,
 }
 
 impl Outcome for ImportedLegacy {
@@ -64,21 +68,6 @@ impl Outcome for ImportedLegacy {
     async fn show(self, _: &Reader<'_>) -> Result<Self> {
         Ok(self)
     }
-}
-
-/// An old id, with its prefix if it had none. None if it couldn't stand in a path.
-pub(super) fn kept_id(prefix: &str, given: &str) -> Option<String> {
-    let suffix = given.strip_prefix(prefix).unwrap_or(given);
-    let is_safe = (1..=limits::LEGACY_ID_CHARS).contains(&suffix.len())
-        && suffix.chars().all(|it| it.is_ascii_alphanumeric() || "_-.:".contains(it));
-    is_safe.then(|| [prefix, suffix].concat())
-}
-
-pub(super) const ID_RULE: &str =
-    "must be unique, and after its prefix up to 90 of letters, digits, `_`, `-`, `.` and `:`";
-
-fn task_id(given: &str) -> Option<TaskId> {
-    kept_id(TaskId::PREFIX, given).map(TaskId::from_text)
 }
 
 /// One entry of one task's array, and the edge that it stands for.
@@ -96,11 +85,11 @@ impl Command for ImportLegacy {
             .bulk();
     type Outcome = ImportedLegacy;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<ImportedLegacy> {
-        let ring = tx.enter(&self.ring).await?;
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<ImportedLegacy> {
+        let ring = tasks::enter_ring(tx, &self.ring).await?;
         // Imports take turns through this row, or two could each find an id free.
         if let Some(LegacyImports { job }) = tx.get(keys::legacy_imports()).await? {
-            tx.engine.finish_job(&job, tx.started).await?;
+            job_steps::finish(tx.engine, &job, tx.started).await?;
         }
         let (mut drafts, entries) = self.draft_tasks(tx, &ring).await?;
         let named = entries.iter().flat_map(|entry| &entry.edge).flat_map(|edge| [&edge.dependent, &edge.blocker]);
@@ -129,13 +118,13 @@ impl Command for ImportLegacy {
             dry_run: self.dry_run == Some(true),
         };
         if !imported.dry_run && imported.created + imported.signals_created > 0 {
-            drafts.iter_mut().for_each(|draft| tx.save_texts(draft));
+            drafts.iter_mut().for_each(|draft| tasks::save_texts(tx, draft));
             let chunks = ChunkWork::for_plan(in_writing_order(drafts)?, &links)
                 .into_iter()
                 .chain(ChunkWork::for_signals(signals));
-            let job = tx.commit_chunks_ahead(&ring.name, chunks.collect()).await?;
+            let job = jobs::commit_chunks_ahead(tx, &ring.name, chunks.collect()).await?;
             tx.put(&LegacyImports { job: job.id.clone() });
-            tx.accept(&job);
+            jobs::accept(tx, &job);
         }
         Ok(imported)
     }
@@ -148,7 +137,7 @@ impl ImportLegacy {
         for (position, old) in self.tasks.iter().flatten().enumerate() {
             let id = task_id(&old.id.0).filter(|id| !drafts.contains_key(id));
             let id = id.ok_or_else(|| Error::invalid(&format!("tasks[{position}].id"), ID_RULE))?;
-            let draft = tx.draft(ring, &old.title, &TaskFields { state: None, ..old.fields.clone() }).await;
+            let draft = tasks::draft(tx, ring, &old.title, &TaskFields { state: None, ..old.fields.clone() }).await;
             let mut draft = draft.map_err(|error| error.within(&id))?;
             draft.adopt(id.clone(), old.fields.state.unwrap_or(TaskState::Ready));
             for (texts, is_in_blocked_by) in [(&old.blocked_by, true), (&old.blocks, false)] {
@@ -218,7 +207,9 @@ fn connect(
             Err(reason) => {
                 let loser =
                     entry.edge.as_ref().map(|edge| &edge.dependent).or(entry.is_in_blocked_by.then_some(&entry.owner));
-                loser.and_then(|id| drafts.get_mut(id)).into_iter().for_each(Change::quarantine);
+                if let Some(draft) = loser.and_then(|id| drafts.get_mut(id)) {
+                    draft.quarantine();
+                }
                 quarantined.push(Quarantined {
                     task_id: entry.owner.clone(),
                     entry: excerpt(entry.text).into(),

@@ -2,29 +2,29 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::import_legacy::{ID_RULE, kept_id};
+use super::legacy_ids::{ID_RULE, kept_id};
 use crate::commands::{prelude::*, signals::emit::Extras};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct LegacySignal {
-    id: Label,
-    signal_type: SignalType,
-    content: Prose,
-    urgency: Option<Urgency>,
-    from_identity: Option<Name>,
-    from_role: Option<Name>,
+    pub id: Label,
+    pub signal_type: SignalType,
+    pub content: Prose,
+    pub urgency: Option<Urgency>,
+    pub from_identity: Option<Name>,
+    pub from_role: Option<Name>,
     #[serde(flatten)]
-    to: Address,
-    parent_id: Option<Label>,
+    pub to: Address,
+    pub parent_id: Option<Label>,
     #[serde(flatten)]
-    extras: Extras,
-    delivery_state: Option<Routing>,
-    task_status: Option<TaskStatus>,
+    pub extras: Extras,
+    pub delivery_state: Option<Routing>,
+    pub task_status: Option<TaskStatus>,
     #[schemars(range(max = limits::FAILURES))]
-    delivery_count: Option<u32>,
-    claimed_by: Option<Name>,
-    lease_expires_at: Option<Time>,
-    created_at: Option<Time>,
+    pub delivery_count: Option<u32>,
+    pub claimed_by: Option<Name>,
+    pub lease_expires_at: Option<Time>,
+    pub created_at: Option<Time>,
 }
 
 fn signal_id(given: &Label) -> Option<SignalId> {

@@ -3,6 +3,7 @@
 pub mod export;
 pub mod import;
 pub mod import_legacy;
+mod legacy_ids;
 mod legacy_signals;
 
 use super::prelude::*;
@@ -13,15 +14,15 @@ use crate::{engine::Engine, store::Pause};
 #[schemars(rename = "TransferStep")]
 pub struct Progress {
     /// Give it with every later call.
-    session: String,
+    pub session: String,
     /// How long to wait before the next call, for every writer to have stopped.
-    wait_seconds: i64,
+    pub wait_seconds: i64,
     /// Lines of the export.
-    rows: Vec<String>,
+    pub rows: Vec<String>,
     /// Give it as `after`, for the rows that follow.
-    cursor: Option<String>,
+    pub cursor: Option<String>,
     /// Whether to repeat this step.
-    more: bool,
+    pub more: bool,
 }
 
 impl Progress {

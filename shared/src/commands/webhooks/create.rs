@@ -5,9 +5,9 @@ use crate::commands::prelude::*;
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct CreateWebhook {
     /// Where to post them.
-    url: Location,
+    pub url: Location,
     #[serde(flatten)]
-    filter: FilterFields,
+    pub filter: FilterFields,
 }
 
 impl Command for CreateWebhook {
@@ -19,9 +19,9 @@ impl Command for CreateWebhook {
     )
     .admin_only()
     .reaching_outside();
-    type Outcome = Rekeyed;
+    type Outcome = WebhookWithSecret;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Rekeyed> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<WebhookWithSecret> {
         check_url(tx, &self.url).await?;
         ensure_at_most(tx.engine.store.query_rows(&ranges::webhooks()).await?.len() + 1, limits::WEBHOOKS, "webhooks")?;
         let webhook = Webhook {
@@ -34,6 +34,6 @@ impl Command for CreateWebhook {
             previous_secret: None,
             created_at: tx.engine.now(),
         };
-        Ok(Rekeyed::save(tx, webhook))
+        Ok(WebhookWithSecret::save(tx, webhook))
     }
 }

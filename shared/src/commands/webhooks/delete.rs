@@ -3,7 +3,7 @@ use crate::commands::prelude::*;
 /// End a subscription. Its pending deliveries are not sent.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct DeleteWebhook {
-    webhook_id: WebhookId,
+    pub webhook_id: WebhookId,
 }
 
 impl Command for DeleteWebhook {
@@ -11,10 +11,11 @@ impl Command for DeleteWebhook {
         Spec::new("webhooks.delete", Delete, "/webhooks/{webhook_id}", "$WEBHOOK").admin_only().destructive();
     type Outcome = WebhookView;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<WebhookView> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<WebhookView> {
         let mut webhook = super::open(tx, &self.webhook_id).await?;
         tx.delete(keys::webhook(&webhook.id));
-        (webhook.filter.enabled, webhook.disabled_reason) = (false, Some("deleted".into()));
+        webhook.filter.enabled = false;
+        webhook.disabled_reason = Some("deleted".into());
         Ok((&webhook).into())
     }
 }

@@ -1,17 +1,17 @@
 use crate::{commands::prelude::*, store::Row};
 
 /// List subscriptions, oldest first. Secrets are never listed.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ListWebhooks {
     #[serde(flatten)]
-    paging: Paging,
+    pub paging: Paging,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct WebhookPage {
-    webhooks: Vec<WebhookView>,
+    pub webhooks: Vec<WebhookView>,
     #[serde(flatten)]
-    end: PageEnd,
+    pub end: PageEnd,
 }
 
 impl Query for ListWebhooks {

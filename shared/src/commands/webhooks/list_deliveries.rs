@@ -1,20 +1,20 @@
 use crate::{commands::prelude::*, store::Row};
 
 /// List what has been sent to a subscription and what is waiting, oldest first.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ListWebhookDeliveries {
-    webhook_id: WebhookId,
+    pub webhook_id: WebhookId,
     /// Only deliveries with this status.
-    status: Option<WebhookStatus>,
+    pub status: Option<WebhookStatus>,
     #[serde(flatten)]
-    paging: Paging,
+    pub paging: Paging,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub struct WebhookDeliveryPage {
-    deliveries: Vec<WebhookDeliveryView>,
+    pub deliveries: Vec<WebhookDeliveryView>,
     #[serde(flatten)]
-    end: PageEnd,
+    pub end: PageEnd,
 }
 
 impl Query for ListWebhookDeliveries {

@@ -16,6 +16,6 @@ fn new_secret() -> String {
     format!("whsec_{}", STANDARD.encode(crate::random_bytes::<32>()))
 }
 
-async fn open(tx: &mut Tx<'_>, id: &WebhookId) -> Step<Webhook> {
+async fn open(tx: &mut Tx<'_>, id: &WebhookId) -> TxResult<Webhook> {
     Ok(tx.get(keys::webhook(id)).await?.ok_or_else(|| id.not_found())?)
 }

@@ -3,25 +3,27 @@ use crate::commands::prelude::*;
 /// Send one delivery again, or else the oldest dead letters, each with ten fresh attempts.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ReplayWebhook {
-    webhook_id: WebhookId,
+    pub webhook_id: WebhookId,
     /// The one to send, whatever its status.
-    delivery_id: Option<WebhookDeliveryId>,
+    pub delivery_id: Option<WebhookDeliveryId>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Replay")]
 pub struct Replayed {
-    replayed: Vec<WebhookDeliveryId>,
+    pub replayed: Vec<WebhookDeliveryId>,
     /// Whether more dead letters are left than one call takes.
-    more: bool,
+    pub more: bool,
 }
+
+shown_as_stored!(Replayed);
 
 impl Command for ReplayWebhook {
     const SPEC: Spec =
         Spec::new("webhooks.replay", Post, "/webhooks/{webhook_id}/replay", "$WEBHOOK").admin_only().reaching_outside();
     type Outcome = Replayed;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Replayed> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<Replayed> {
         let webhook = super::open(tx, &self.webhook_id).await?;
         if !webhook.filter.enabled {
             return Err(Code::WebhookDisabled

@@ -3,10 +3,10 @@ use crate::commands::prelude::*;
 /// Give a subscription a new secret. For a while, requests are signed with the old one too.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct RotateSecret {
-    webhook_id: WebhookId,
+    pub webhook_id: WebhookId,
     /// How long the old secret goes on signing. Default 24 hours.
     #[schemars(range(max = limits::SECRET_OVERLAP_SECONDS))]
-    overlap_seconds: Option<u32>,
+    pub overlap_seconds: Option<u32>,
 }
 
 impl Command for RotateSecret {
@@ -18,13 +18,13 @@ impl Command for RotateSecret {
     )
     .admin_only()
     .destructive();
-    type Outcome = Rekeyed;
+    type Outcome = WebhookWithSecret;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<Rekeyed> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<WebhookWithSecret> {
         let mut webhook = super::open(tx, &self.webhook_id).await?;
         let overlap = self.overlap_seconds.unwrap_or(limits::DEFAULT_SECRET_OVERLAP_SECONDS);
         let old = std::mem::replace(&mut webhook.secret, super::new_secret());
         webhook.previous_secret = (overlap > 0).then(|| (old, tx.engine.now().plus_seconds(overlap)));
-        Ok(Rekeyed::save(tx, webhook))
+        Ok(WebhookWithSecret::save(tx, webhook))
     }
 }

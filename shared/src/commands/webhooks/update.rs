@@ -1,34 +1,34 @@
 use std::{collections::BTreeSet, time::Duration};
 
-use crate::{commands::prelude::*, engine::Unreachable};
+use crate::{access::directory, commands::prelude::*, engine::Unreachable};
 
 /// Change a subscription, or turn it off or on. A new filter applies to events from now on.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct UpdateWebhook {
-    webhook_id: WebhookId,
+    pub webhook_id: WebhookId,
     /// Where to post events, those still pending too.
-    url: Option<Location>,
+    pub url: Option<Location>,
     #[serde(flatten)]
-    filter: FilterFields,
+    pub filter: FilterFields,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct FilterFields {
     /// Only events of these rings, and signals addressed to them. Default, or if empty: every ring.
     #[schemars(length(max = limits::MEMBERSHIPS))]
-    rings: Option<BTreeSet<Name>>,
+    pub rings: Option<BTreeSet<Name>>,
     /// Only events of these kinds. Default, or if empty: all but heartbeats.
-    kinds: Option<BTreeSet<EventKind>>,
+    pub kinds: Option<BTreeSet<EventKind>>,
     /// Of signals, only those at least this urgent.
-    min_urgency: Option<Urgency>,
+    pub min_urgency: Option<Urgency>,
     /// While it is off, new events are not kept for it, and pending ones become dead letters.
-    enabled: Option<bool>,
+    pub enabled: Option<bool>,
 }
 
 impl FilterFields {
     pub async fn applied_to(&self, tx: &Tx<'_>, filter: WebhookFilter) -> Result<WebhookFilter> {
         for ring in self.rings.iter().flatten() {
-            tx.engine.ring(&tx.caller, ring).await?;
+            directory::ring(tx.engine, &tx.caller, ring).await?;
         }
         Ok(WebhookFilter {
             enabled: self.enabled.unwrap_or(filter.enabled),
@@ -57,7 +57,7 @@ impl Command for UpdateWebhook {
         .reaching_outside();
     type Outcome = WebhookView;
 
-    async fn decide(&self, tx: &mut Tx<'_>) -> Step<WebhookView> {
+    async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<WebhookView> {
         let mut webhook = super::open(tx, &self.webhook_id).await?;
         if let Some(url) = &self.url {
             check_url(tx, url).await?;

@@ -5,7 +5,8 @@
 use std::{collections::BTreeMap, fmt::Display};
 
 use crate::domain::{
-    Checkout, Comment, Event, EventKind, LedgerEntry, LongTexts, Name, Result, Run, RunId, Task, TaskState, Text, Time,
+    Checkout, Comment, Event, EventKind, LedgerEntry, LongTexts, Name, Result, Run, RunId, RunState, Task, TaskState,
+    Text, Time,
 };
 
 #[derive(Clone, Debug)]
@@ -26,6 +27,12 @@ pub struct Change {
     earlier_texts: Vec<String>,
     /// The state that the task's events have reported so far.
     announced: Option<TaskState>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunTransition {
+    Started,
+    Ended(RunState),
 }
 
 impl Change {
@@ -49,6 +56,14 @@ impl Change {
         change.lapsed = change.end_expired_run();
         change.actor = actor;
         change
+    }
+
+    /// The runs that this change starts or ends, in order.
+    pub fn run_transitions(&self) -> impl Iterator<Item = RunTransition> {
+        self.events.iter().filter_map(|event| match event.kind {
+            EventKind::TaskClaimed => Some(RunTransition::Started),
+            _ => event.run_ending().map(RunTransition::Ended),
+        })
     }
 
     /// The task has just ended, and its dependents don't know yet.

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Change;
 use crate::domain::{
-    Capability, Code, EventKind, Label, Location, Name, Result, Ring, Run, RunState, Stage, Task, Time,
+    Capability, Code, EventKind, Identity, Label, Location, Name, Result, Ring, Run, RunState, Stage, Task, Time,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ObstacleCode {
     Finished,
@@ -28,7 +28,7 @@ pub enum ObstacleCode {
 }
 
 /// One reason why a task is not being picked up.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Obstacle {
     pub code: ObstacleCode,
     pub message: String,
@@ -68,9 +68,49 @@ pub struct ClaimTerms {
     pub queued: bool,
 }
 
+/// The way in which a task would be claimed.
+#[derive(Clone, Copy)]
+pub enum ClaimKind<'a> {
+    /// By `tasks.claim`, which ignores capabilities and the delay after a failure.
+    ById { claimant: &'a Name },
+    /// By `tasks.claim_next`.
+    ByOffer(&'a Offer),
+    /// By a `tasks.claim_next` from any of these identities. `tasks.explain` asks this, for `reader`.
+    ByAnyOf { identities: &'a [Identity], reader: &'a Name },
+}
+
 impl Task {
-    /// Everything that would make a claim by `claimant` fail.
-    pub fn obstacles(&self, ring: &Ring, claimant: &Name, now: Time) -> Vec<Obstacle> {
+    /// Everything that stands in the way of a claim. This is the only check of whether a task may be claimed.
+    pub fn obstacles(&self, ring: &Ring, claim: ClaimKind<'_>, now: Time) -> Vec<Obstacle> {
+        let claimant = match claim {
+            ClaimKind::ById { claimant } | ClaimKind::ByAnyOf { reader: claimant, .. } => claimant,
+            ClaimKind::ByOffer(offer) => &offer.claimant,
+        };
+        let mut found = self.obstacles_to_any_claim(ring, claimant, now);
+        match claim {
+            ClaimKind::ById { .. } => {}
+            ClaimKind::ByOffer(offer) => {
+                found.extend(self.retry_delay(now));
+                if !offer.suits(self) {
+                    found.push(ObstacleCode::MissingCapability.because("it doesn't suit the worker's offer".into()));
+                }
+            }
+            ClaimKind::ByAnyOf { identities, .. } => {
+                found.extend(self.retry_delay(now));
+                found.extend(self.staffing_obstacles(identities));
+            }
+        }
+        found
+    }
+
+    fn retry_delay(&self, now: Time) -> Option<Obstacle> {
+        let time = self.retry_at.filter(|time| *time > now)?;
+        let message =
+            format!("`claim_next` passes it over until {time}; `chorus tasks retry {}` ends the wait", self.id);
+        Some(ObstacleCode::RetryDelay.because(message))
+    }
+
+    fn obstacles_to_any_claim(&self, ring: &Ring, claimant: &Name, now: Time) -> Vec<Obstacle> {
         use ObstacleCode::*;
         let id = &self.id;
         let mut found = Vec::new();
@@ -112,7 +152,7 @@ impl Task {
 
 impl Change {
     pub fn claim(&mut self, ring: &Ring, terms: &ClaimTerms) -> Result<()> {
-        let obstacles = self.task.obstacles(ring, &terms.claimant, self.now);
+        let obstacles = self.task.obstacles(ring, ClaimKind::ById { claimant: &terms.claimant }, self.now);
         if let Some(first) = obstacles.first() {
             let code = if self.task.run.is_some() { Code::TaskAlreadyClaimed } else { Code::TaskNotClaimable };
             return Err(code

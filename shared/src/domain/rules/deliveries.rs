@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Change, ReviewFields, Seen};
+use super::Change;
 use crate::domain::{
     Check, CheckStatus, Code, Delivery, DeliveryId, DeliveryKind, DeliveryState, DoneWhen, Error, EventKind, Label,
     Location, Prose, PullRequest, Result, ReviewDecision, Run, ensure_at_most, json_bytes, limits,
@@ -39,7 +39,7 @@ pub struct DeliveryFields {
 }
 
 impl DeliveryFields {
-    fn writes_content(&self) -> bool {
+    pub(super) fn writes_content(&self) -> bool {
         self.summary.is_some()
             || self.pr.is_some()
             || self.branch.is_some()
@@ -48,7 +48,7 @@ impl DeliveryFields {
     }
 
     /// Whether they say something of the delivery's content, and nothing in them says which content.
-    fn passes_judgement(&self) -> bool {
+    pub(super) fn passes_judgement(&self) -> bool {
         matches!(self.state, Some(DeliveryState::Merged | DeliveryState::Dismissed))
             || self.checks.iter().flatten().any(|check| check.commit.is_none())
     }
@@ -160,33 +160,6 @@ impl Change {
         Ok(number)
     }
 
-    pub fn update_delivery(
-        &mut self,
-        attempt: u32,
-        number: u32,
-        seen: &Seen,
-        fields: &DeliveryFields,
-        same_pr: Option<&Delivery>,
-    ) -> Result<()> {
-        let delivery = self.find_delivery(attempt, number)?;
-        if delivery.is_final() && (fields.writes_content() || fields.state.is_some_and(|state| state != delivery.state))
-        {
-            return Err(final_refusal(&delivery));
-        }
-        let is_author = fields.writes_content() || delivery.authors.contains(&self.actor);
-        if seen.is_given() || (delivery.has_changed_under_review && !is_author && fields.passes_judgement()) {
-            delivery.require_as_seen(seen)?;
-        }
-        let decision = match fields.state {
-            Some(DeliveryState::Approved) if !is_author => ReviewDecision::Approved,
-            Some(DeliveryState::ChangesRequested) if !is_author => ReviewDecision::ChangesRequested,
-            _ => return self.write_delivery(attempt, delivery, fields, same_pr, EventKind::DeliveryUpdated),
-        };
-        let other_fields = DeliveryFields { state: None, ..fields.clone() };
-        self.write_delivery(attempt, delivery, &other_fields, same_pr, EventKind::DeliveryUpdated)?;
-        self.review_delivery(attempt, number, &ReviewFields { decision, text: None, seen: seen.clone() })
-    }
-
     pub(super) fn write_delivery(
         &mut self,
         attempt: u32,
@@ -286,6 +259,14 @@ impl Change {
         }
         if let Some(artifact_refs) = &fields.artifact_refs {
             delivery.artifact_refs.clone_from(artifact_refs);
+        }
+        Ok(())
+    }
+
+    pub fn require_same_kind(&self, attempt: u32, number: u32, given: Option<DeliveryKind>) -> Result<()> {
+        let kind = self.run(attempt).and_then(|run| run.delivery(number)).map(|delivery| delivery.kind);
+        if given.is_some() && given != kind {
+            return Err(Error::invalid("kind", "can't change; create another delivery and make it primary"));
         }
         Ok(())
     }

@@ -7,15 +7,16 @@ use serde::{Deserialize, Serialize};
 
 use super::Change;
 use crate::domain::{
-    Capability, DeliveryKind, DoneWhen, Error, EventKind, HoldReason, Label, Location, Metadata, Name, Prose, Result,
-    Ring, Stage, Task, TaskId, TaskState, Time, Title, display_as_wire_name, limits, to_json,
+    Capability, Code, DeliveryKind, DoneWhen, Error, EventKind, HoldReason, Label, Location, Metadata, Name, Prose,
+    Result, Ring, Stage, Task, TaskId, TaskState, Time, Title, display_as_wire_name, limits, to_json,
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct TaskFields {
     /// What to do, in as much detail as the worker needs.
     pub body: Option<Prose>,
-    /// `ready` (the default), or `triage` or `todo`, which never start by themselves. In an update, `blocked` holds the task.
+    /// `ready` (the default), or `triage` or `todo`, which never start by themselves. In an update, `blocked` holds the
+    /// task.
     pub state: Option<TaskState>,
     /// Higher goes first. Default 0.
     pub priority: Option<i32>,
@@ -76,6 +77,14 @@ pub(super) fn default_gate(ring: &Ring, expects: Option<DeliveryKind>) -> DoneWh
 fn set<T: Clone>(slot: &mut Option<T>, given: &Option<T>) {
     if given.is_some() {
         slot.clone_from(given);
+    }
+}
+
+impl Task {
+    pub fn require_version(&self, expected: Option<u64>) -> Result<()> {
+        let Some(expected) = expected.filter(|expected| *expected != self.version) else { return Ok(()) };
+        let message = format!("{} is at version {}, not {expected}; read it again", self.id, self.version);
+        Err(Code::TaskVersionConflict.because(message).with("version", self.version))
     }
 }
 

@@ -1,91 +1,103 @@
-//! Tasks that wait on an approval, through the edge `{system: "approval", id: <signal id>}`.
-//!
-//! Such an edge is only ever set from its gate's decision, never by a caller.
+//! What keeps an author from getting round its task's gate, by any way but a review.
 
-use super::{Change, graph_limit};
-use crate::domain::{
-    Code, Dependency, EventKind, Hold, HoldReason, Identity, IdentityType, Label, Result, Signal, SignalType, Target,
-    Task, Verdict, ensure_at_most, json_bytes, limits,
-};
+use super::{Change, edit::default_gate};
+use crate::domain::{Code, DoneWhen, Error, Identity, IdentityType, Result, Ring, Task, Waiver};
 
-impl Signal {
-    /// A question that was asked from a task is part of that task. Any other stays with its recipients.
-    pub fn question_for(&self, task: &Task, reader: &Identity) -> Option<&str> {
-        (self.task.as_ref() == Some(&task.id) || self.is_visible_to(reader)).then_some(&self.content)
-    }
-
-    /// Refuses a new signal whose row would have no room left for its waiters, its decision or its ack.
-    pub fn require_room(&self) -> Result<()> {
-        if self.signal_type == SignalType::ApprovalRequest {
-            ensure_at_most(json_bytes(self), limits::APPROVAL_REQUEST_BYTES, "bytes of JSON an approval request")
-        } else {
-            ensure_at_most(json_bytes(self), limits::SIGNAL_BYTES, "bytes of JSON a signal")
-        }
-    }
-
-    pub fn add_waiter(&mut self, task: &Task) -> Result<()> {
-        self.require_gate()?;
-        if self.decision.is_none() && !self.is_open_gate() {
-            return Err(Code::ApprovalAlreadyDecided
-                .because(format!("{} was closed with no decision, so a task would wait for ever", self.id)));
-        }
-        if *self.waiters_ring.get_or_insert_with(|| task.ring.clone()) != task.ring {
-            return Err(Code::TaskDependencyCrossRing
-                .because(format!("tasks of another ring wait on {}; ask again for this one", self.id)));
-        }
-        self.waiters.insert(task.id.clone());
-        if self.waiters.len() > limits::DEPENDENTS {
-            return Err(graph_limit(limits::DEPENDENTS, "tasks waiting on one approval"));
-        }
-        Ok(())
+impl Identity {
+    fn is_plain_agent(&self) -> bool {
+        self.r#type == IdentityType::Agent && !self.is_admin
     }
 }
 
-impl Dependency {
-    fn is_rejected_gate(&self) -> bool {
-        self.on.is_decided_gate() && !self.satisfied
+impl Task {
+    /// Whether ending it in any way but completion would free tasks that are meant to wait for its review.
+    pub fn guards_dependents(&self) -> bool {
+        self.done_when != DoneWhen::Delivered && !self.is_terminal() && !self.dependents.is_empty()
     }
+
+    /// The refusal for an author of a task that [guards its dependents](Self::guards_dependents).
+    pub fn refuse_author(&self, action: &str) -> Error {
+        Code::Forbidden.because(format!(
+            "you have held a run of {}, and other tasks wait for it to be {}, so someone else must {action}",
+            self.id, self.done_when
+        ))
+    }
+
+    /// Refuses an author that would take its disputed task off the list of disputes.
+    pub fn require_may_archive(&self, caller: &Identity, is_author: bool) -> Result<()> {
+        if self.dispute.is_some() && is_author && !caller.is_admin {
+            return Err(Code::Forbidden.because("your work on this task is disputed, so someone else must archive it"));
+        }
+        Ok(())
+    }
+
+    /// Whether this task asks less of its deliveries than `before` did.
+    pub fn is_laxer_than(&self, before: &Task) -> bool {
+        self.done_when < before.done_when || (before.expects.is_some() && self.expects != before.expects)
+    }
+
+    /// Refuses an agent that has put the task below its ring's gate, or further below. `before` is None for a new task.
+    pub fn require_rings_gate(&self, before: Option<&Task>, ring: &Ring, caller: &Identity) -> Result<()> {
+        let least = default_gate(ring, self.expects);
+        let was_as_low = before.is_some_and(|before| {
+            before.done_when <= self.done_when && before.done_when < default_gate(ring, before.expects)
+        });
+        if self.done_when >= least || was_as_low || !caller.is_plain_agent() {
+            return Ok(());
+        }
+        Err(Code::Forbidden.because(format!(
+            "`done_when` must be at least `{least}` in ring `{}`; only a person or an admin may give a task less",
+            ring.name
+        )))
+    }
+}
+
+/// Whoever has just edited a task.
+pub struct Editor<'a> {
+    pub identity: &'a Identity,
+    /// It has held a run of the task.
+    pub is_author: bool,
+    /// The edit gave a `done_when`, even if that is the one that the task had.
+    pub named_the_gate: bool,
 }
 
 impl Change {
-    /// Sets this task's edge to `gate`, if it has one, from the gate's decision, if it has one.
-    pub fn follow_gate(&mut self, gate: &Signal) {
-        let Some(verdict) = gate.decision.as_ref().map(|made| made.decision) else { return };
-        let Some(dependency) = self.task.dependencies.iter_mut().find(|edge| edge.on.gate().as_ref() == Some(&gate.id))
-        else {
-            return;
-        };
-        let Target::External(external) = &mut dependency.on else { return };
-        if external.state.replace(Label(verdict.to_string())).is_some() {
-            return;
+    /// Refuses an edit that weakens the task's gate more than the editor may. `before` is the task as it was.
+    pub fn guard_gate(&mut self, before: &Task, ring: &Ring, editor: &Editor<'_>) -> Result<()> {
+        self.task.require_rings_gate(Some(before), ring, editor.identity)?;
+        if editor.is_author && self.task.is_laxer_than(before) {
+            let message = "you have held a run of this task, so someone else must weaken its `done_when` or `expects`";
+            return Err(Code::Forbidden.because(message));
         }
-        dependency.satisfied = verdict == Verdict::Approved;
-        let dependency = dependency.clone();
-        self.task.answers.push(gate.id.clone());
-        self.task.answers.drain(..self.task.answers.len().saturating_sub(limits::CONTEXT_ANSWERS));
-        self.record_edge(EventKind::DependencyUpdated, &dependency, Some(false));
-        self.hold_if_rejected();
-    }
-
-    pub(super) fn hold_if_rejected(&mut self) {
-        if !self.task.is_terminal()
-            && self.task.hold.is_none()
-            && self.task.dependencies.iter().any(Dependency::is_rejected_gate)
-        {
-            match self.task.version {
-                0 => self.task.hold = Some(Hold { reason: HoldReason::Rejected, since: self.now }),
-                _ => self.hold(HoldReason::Rejected),
-            }
+        let has_new_terms = (self.task.done_when, self.task.expects) != (before.done_when, before.expects);
+        if editor.named_the_gate || has_new_terms {
+            self.note_waiver(before, editor.identity);
         }
-    }
-
-    pub(super) fn drop_rejected_gates(&mut self, caller: &Identity) -> Result<()> {
-        let rejected: Vec<_> = self.task.dependencies.extract_if(.., |edge| edge.is_rejected_gate()).collect();
-        if !rejected.is_empty() && caller.r#type != IdentityType::Human {
-            return Err(Code::Forbidden
-                .because("an approval that this task waits on was rejected, so it takes a human to retry it"));
-        }
-        rejected.iter().for_each(|edge| self.record_edge(EventKind::DependencyRemoved, edge, Some(false)));
         Ok(())
+    }
+
+    /// Remembers what an agent has weakened. A person's or an admin's edit stands for good.
+    fn note_waiver(&mut self, before: &Task, caller: &Identity) {
+        let task = &mut self.task;
+        if !caller.is_plain_agent() {
+            task.waiver = None;
+        } else if task.is_laxer_than(before) {
+            let mut waiver = Waiver { by: caller.name.clone(), gate: before.done_when, expects: before.expects };
+            if let Some(earlier) = task.waiver.take().filter(|earlier| earlier.by == caller.name) {
+                waiver.gate = waiver.gate.max(earlier.gate);
+                waiver.expects = earlier.expects.or(waiver.expects);
+            }
+            task.waiver = Some(waiver);
+        }
+    }
+
+    /// Call it when a run has just been opened.
+    pub(super) fn withdraw_own_waiver(&mut self) {
+        let task = &mut self.task;
+        let is_claimants = |waiver: &mut Waiver| task.run.as_ref().is_some_and(|run| run.claimant == waiver.by);
+        if let Some(waiver) = task.waiver.take_if(is_claimants) {
+            task.done_when = task.done_when.max(waiver.gate);
+            task.expects = waiver.expects;
+        }
     }
 }

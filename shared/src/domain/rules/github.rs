@@ -168,7 +168,9 @@ impl Change {
             EventKind::DeliveryUpdated,
         );
         self.actor = caller;
-        self.events.last_mut().into_iter().for_each(|event| event.from = Some(before.state.to_string()));
+        if let Some(event) = self.events.last_mut() {
+            event.from = Some(before.state.to_string());
+        }
         written
     }
 
@@ -180,7 +182,9 @@ impl Change {
             Some(PullState::Closed) => "closed".into(),
             Some(PullState::Merged { .. }) => "merged".into(),
         });
-        let is_behind = |on: &Target| matches!(on, Target::External(it) if it.pull().as_ref() == Some(&pull.name) && it.state.as_ref() != Some(&state));
+        let is_behind = |on: &Target| {
+            on.external().is_some_and(|it| it.pull().as_ref() == Some(&pull.name) && it.state.as_ref() != Some(&state))
+        };
         for number in Vec::from_iter(self.task.unsatisfied().filter(|edge| is_behind(&edge.on)).map(|edge| edge.number))
         {
             self.observe_external(&DependencyId::of(&self.task.id, number), &state)?;

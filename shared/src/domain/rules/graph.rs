@@ -64,7 +64,7 @@ impl Change {
         if self.task.dependencies.len() >= BLOCKERS {
             return Err(graph_limit(BLOCKERS, "blockers a task"));
         }
-        if edge.on.is_decided_gate() {
+        if edge.on.is_decided_approval() {
             return Err(set_only_by_decision());
         }
         let is_pull = |on: &Target| on.external().and_then(External::pull).is_some();
@@ -102,7 +102,7 @@ impl Change {
         let Target::External(external) = &mut dependency.on else {
             return Err(Error::invalid("state", "can only be set on an external edge; this one follows its blocker"));
         };
-        if external.gate().is_some() {
+        if external.approval_id().is_some() {
             return Err(set_only_by_decision());
         }
         external.state = Some(state.clone());
@@ -119,7 +119,7 @@ impl Change {
     pub fn remove_dependency(&mut self, caller: &Identity, id: &DependencyId) -> Result<Dependency> {
         let position = self.dependency_position(id)?;
         let dependency = self.task.dependencies.remove(position);
-        if dependency.on.gate().is_some() {
+        if dependency.on.approval_id().is_some() {
             caller.require_admin("remove an `approval` edge")?;
         }
         self.record_edge(EventKind::DependencyRemoved, &dependency, Some(dependency.satisfied));
@@ -192,7 +192,8 @@ impl Change {
     fn require_idle_unless(&self, satisfied: bool) -> Result<()> {
         let Some(run) = self.task.run.as_ref().filter(|_| !satisfied) else { return Ok(()) };
         let message = format!(
-            "this would block {} while `{}` is working on it; wait for the run, or have it call `tasks.release` with `blocked_by`",
+            "this would block {} while `{}` is working on it; wait for the run, or have it call `tasks.release` with \
+                `blocked_by`",
             self.task.id, run.claimant
         );
         Err(Code::TaskDependencyActiveExecutionConflict.because(message).with("task_id", &self.task.id))

@@ -96,7 +96,8 @@ impl Change {
             run.renew(now);
         }
         run.heartbeat_at = Some(now);
-        let new_comments = comments - std::mem::replace(&mut run.comments_seen, comments);
+        let new_comments = comments - run.comments_seen;
+        run.comments_seen = comments;
         let kind = if from == state { EventKind::RunHeartbeat } else { EventKind::RunProgressed };
         self.record(kind).moved(Some(from), state);
         Ok(new_comments)

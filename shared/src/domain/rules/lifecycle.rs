@@ -45,7 +45,9 @@ impl Change {
         match (words, self.events.last_mut()) {
             (Some(Text::Inline(words)), Some(event)) => event.reason = Some(words),
             // Too long for an event, and there may be no run to carry it.
-            (Some(words), _) => drop(self.add_comment(words, None)),
+            (Some(words), _) => {
+                self.add_comment(words, None);
+            }
             (None, _) => {}
         }
         Ok(())
@@ -91,7 +93,7 @@ impl Change {
                 "it has no hold, delay or failure to clear; `tasks.explain` says what it waits for",
             ));
         }
-        self.drop_rejected_gates(caller)?;
+        self.drop_rejected_approvals(caller)?;
         self.start_afresh();
         self.announce(EventKind::TaskRetried);
         Ok(())
@@ -119,8 +121,12 @@ impl Change {
         let task = &mut self.task;
         task.hold = None;
         task.retry_at = None;
-        (task.failures, task.quick_releases, task.delayed_releases) = (0, 0, 0);
-        (task.excused_releases, task.lone_excuses, task.last_excused_at) = (0, 0, None);
+        task.failures = 0;
+        task.quick_releases = 0;
+        task.delayed_releases = 0;
+        task.excused_releases = 0;
+        task.lone_excuses = 0;
+        task.last_excused_at = None;
         task.counts_cleared_after = task.attempts;
     }
 

@@ -66,7 +66,12 @@ impl SafeGraph {
             if self.blockers[task].contains(&to) {
                 return Err(QuarantineReason::Cyclic);
             }
-            order.extend(self.blockers[task].iter().filter(|next| seen.insert(**next)));
+            for &next in &self.blockers[task] {
+                let is_new = seen.insert(next);
+                if is_new {
+                    order.push(next);
+                }
+            }
         }
         Ok(())
     }

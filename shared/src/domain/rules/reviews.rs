@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, DeliveryFields, deliveries::final_refusal};
 use crate::domain::{
-    Code, Delivery, DeliveryId, Error, EventKind, Label, Name, Prose, Result, Review, ReviewDecision, Run, RunState,
-    ensure_at_most, limits,
+    Code, Delivery, DeliveryId, DeliveryState, Error, EventKind, Label, Name, Prose, Result, Review, ReviewDecision,
+    Run, RunState, ensure_at_most, limits,
 };
 
 /// Which content of a delivery a caller has looked at.
@@ -105,6 +105,34 @@ impl Run {
 }
 
 impl Change {
+    /// Applies `deliveries.update`. Someone else's `approved` or `changes_requested` is a review.
+    pub fn update_delivery(
+        &mut self,
+        attempt: u32,
+        number: u32,
+        seen: &Seen,
+        fields: &DeliveryFields,
+        same_pr: Option<&Delivery>,
+    ) -> Result<()> {
+        let delivery = self.find_delivery(attempt, number)?;
+        if delivery.is_final() && (fields.writes_content() || fields.state.is_some_and(|state| state != delivery.state))
+        {
+            return Err(final_refusal(&delivery));
+        }
+        let is_author = fields.writes_content() || delivery.authors.contains(&self.actor);
+        if seen.is_given() || (delivery.has_changed_under_review && !is_author && fields.passes_judgement()) {
+            delivery.require_as_seen(seen)?;
+        }
+        let decision = match fields.state {
+            Some(DeliveryState::Approved) if !is_author => ReviewDecision::Approved,
+            Some(DeliveryState::ChangesRequested) if !is_author => ReviewDecision::ChangesRequested,
+            _ => return self.write_delivery(attempt, delivery, fields, same_pr, EventKind::DeliveryUpdated),
+        };
+        let other_fields = DeliveryFields { state: None, ..fields.clone() };
+        self.write_delivery(attempt, delivery, &other_fields, same_pr, EventKind::DeliveryUpdated)?;
+        self.review_delivery(attempt, number, &ReviewFields { decision, text: None, seen: seen.clone() })
+    }
+
     pub fn review_delivery(&mut self, attempt: u32, number: u32, review: &ReviewFields) -> Result<()> {
         let mut delivery = self.find_delivery(attempt, number)?;
         if delivery.authors.contains(&self.actor) {

@@ -12,7 +12,8 @@ impl Signal {
         if has_expired {
             self.routing =
                 if self.delivery_count >= limits::SIGNAL_DELIVERIES { Routing::DeadLetter } else { Routing::Pending };
-            (self.claimed_by, self.task_status) = (None, Some(TaskStatus::Open));
+            self.claimed_by = None;
+            self.task_status = Some(TaskStatus::Open);
         }
         let has_gone_stale = self.goes_stale_at().is_some_and(|time| time < now);
         self.is_stale |= has_gone_stale;
@@ -64,8 +65,9 @@ impl Signal {
     pub fn ack(&mut self, caller: &Identity) -> Result<()> {
         self.require_recipient(caller, "ack")?;
         self.require_holder(caller)?;
-        if self.is_open_gate() {
-            return Err(Code::SignalInvalidTransition.because("this gate is undecided; `approvals.decide` closes it"));
+        if self.is_open_approval() {
+            return Err(Code::SignalInvalidTransition
+                .because("this approval request is undecided; `approvals.decide` closes it"));
         }
         self.close(caller, TaskStatus::Done)
     }
@@ -90,8 +92,9 @@ impl Signal {
         }
         self.route(Routing::Leased)?;
         self.delivery_count += 1;
-        (self.claimed_by, self.lease_expires_at, self.task_status) =
-            (Some(caller.name.clone()), Some(until), Some(TaskStatus::Claimed));
+        self.claimed_by = Some(caller.name.clone());
+        self.lease_expires_at = Some(until);
+        self.task_status = Some(TaskStatus::Claimed);
         Ok(())
     }
 
@@ -117,7 +120,7 @@ impl Signal {
         self.close(caller, TaskStatus::Cancelled)
     }
 
-    pub fn require_gate(&self) -> Result<()> {
+    pub fn require_approval_request(&self) -> Result<()> {
         if self.signal_type == SignalType::ApprovalRequest {
             return Ok(());
         }
@@ -125,7 +128,7 @@ impl Signal {
     }
 
     pub fn decide(&mut self, caller: &Identity, decision: Verdict, reason: Option<&Prose>, now: Time) -> Result<()> {
-        self.require_gate()?;
+        self.require_approval_request()?;
         self.require_recipient(caller, "decide")?;
         if caller.name == self.from_identity {
             return Err(Code::Forbidden.because("you asked for this approval, so someone else must decide it"));
@@ -135,7 +138,7 @@ impl Signal {
                 Code::Forbidden.because("a request to a whole ring, or to everyone, takes a human to decide it")
             );
         }
-        if !self.is_open_gate() {
+        if !self.is_open_approval() {
             let how = self
                 .decision
                 .as_ref()
@@ -161,7 +164,7 @@ impl Signal {
 
     /// Drops all that anyone wrote in it. A request that is still open is rejected, so no task waits on it for ever.
     pub fn delete(&mut self, admin: &Name, now: Time) {
-        if self.is_open_gate() {
+        if self.is_open_approval() {
             let decision = Verdict::Rejected;
             self.decision = Some(Decision { decision, reason: None, decided_by: admin.clone(), decided_at: now });
         }

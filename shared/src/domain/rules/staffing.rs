@@ -7,7 +7,7 @@ use crate::domain::{Capability, Identity, Task, near_matches, suggestion};
 
 impl Task {
     /// Whether it matters who is in the ring.
-    pub fn is_choosy(&self) -> bool {
+    pub fn has_requirements(&self) -> bool {
         self.run.is_none() && !self.is_terminal() && (self.assignee.is_some() || !self.capabilities.is_empty())
     }
 
@@ -18,7 +18,7 @@ impl Task {
                 && self.assignee.as_ref().is_none_or(|assignee| *assignee == identity.name)
         };
         let members: Vec<_> = identities.iter().filter(may_claim).collect();
-        if !self.is_choosy() || members.iter().any(|member| self.capabilities.is_subset(&member.capabilities)) {
+        if !self.has_requirements() || members.iter().any(|member| self.capabilities.is_subset(&member.capabilities)) {
             return Vec::new();
         }
         let nobody = match &self.assignee {

@@ -7,8 +7,10 @@ use aws_sdk_dynamodb::{
     types::{AttributeValue, ConditionCheck, Delete, Put, TransactWriteItem},
 };
 
-use crate::domain::Time;
-use crate::store::{Action, Expect, Hint, Index, Key, Placement, Row, TableError, TableResult, Write};
+use crate::{
+    domain::Time,
+    store::{Action, Expect, Index, IndexEntry, Key, Placement, Row, TableError, TableResult, Write},
+};
 
 pub type Item = HashMap<String, AttributeValue>;
 
@@ -66,8 +68,8 @@ pub fn placed_row(mut item: Item) -> TableResult<(Row, Placement)> {
     ))
 }
 
-pub fn hint(mut item: Item, index: Index) -> TableResult<Hint> {
-    Ok(Hint { sort: take(&mut item, key_attributes(Some(index)).1)?, key: take_key(&mut item)? })
+pub fn hint(mut item: Item, index: Index) -> TableResult<IndexEntry> {
+    Ok(IndexEntry { sort: take(&mut item, key_attributes(Some(index)).1)?, key: take_key(&mut item)? })
 }
 
 pub fn action(table: &str, write: &Write) -> Result<TransactWriteItem, BuildError> {

@@ -16,7 +16,9 @@ use aws_sdk_dynamodb::{
 use aws_types::SdkConfig;
 
 use self::item::Item;
-use super::{Commit, Hint, Index, Key, Range, Row, ScanPage, Table, TableError, TableResult, Timing, Transaction};
+use super::{
+    Commit, Index, IndexEntry, Key, Range, Row, ScanPage, Table, TableError, TableResult, Timing, Transaction,
+};
 use crate::domain::Time;
 
 /// How often a call is repeated for keys left unprocessed, or for a transaction still in progress.
@@ -156,7 +158,7 @@ impl Table for DynamoTable {
         self.read_range(None, range).await?.into_iter().map(item::row).collect()
     }
 
-    async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<Hint>> {
+    async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<IndexEntry>> {
         self.read_range(Some(index), range).await?.into_iter().map(|found| item::hint(found, index)).collect()
     }
 

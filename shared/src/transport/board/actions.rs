@@ -1,10 +1,13 @@
 //! The board's forms, and carrying one out. A form's fields are its command's input.
 
 use maud::{Html, html};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Fields, Visit, link, widgets::text};
-use crate::domain::{Error, Result, digest};
+use super::visit::{Fields, Visit, link};
+use crate::{
+    domain::{Error, Name, Result, digest},
+    views::TaskView,
+};
 
 const OFFERED: [&str; 10] = [
     "tasks.create",
@@ -44,18 +47,18 @@ pub async fn perform(visit: &Visit<'_>, form: Fields) -> Result<()> {
     if !cleared.is_empty() {
         input["clear"] = json!(cleared);
     }
-    visit.call(command, input).await.map(drop)
+    visit.call_by_name(command, input).await.map(drop)
 }
 
 /// It has a `transition_id`, so a double click does nothing twice.
-pub fn form(visit: &Visit<'_>, command: &str, given: &[(&str, &str)], class: &str, controls: Html) -> Html {
+fn form(visit: &Visit<'_>, command: &str, given: &[(&str, &str)], class: &str, controls: Html) -> Html {
     // A new task shows on the board, so its form goes there.
     let action = if command == "tasks.create" { link(given) } else { visit.link(&[]) };
+    let transition_id = crate::random_token();
+    let always = [("token", &*visit.form_token), ("command", command), ("transition_id", &transition_id)];
     html! {
         form.(class) method="post" action=(action) {
-            @for (name, value) in [("token", &*visit.form_token), ("command", command), ("transition_id", &crate::random_token())].iter().chain(given) {
-                input type="hidden" name=(name) value=(value);
-            }
+            @for (name, value) in always.iter().chain(given) { input type="hidden" name=(name) value=(value); }
             (controls)
         }
     }
@@ -65,78 +68,98 @@ pub fn button(visit: &Visit<'_>, command: &str, given: &[(&str, &str)], label: &
     form(visit, command, given, "inline", html! { button { (label) } })
 }
 
-pub fn answer(visit: &Visit<'_>, gate: &Value) -> Html {
+pub fn answer(visit: &Visit<'_>, signal_id: &str) -> Html {
     let controls = html! {
         input name="reason" aria-label="Your answer" placeholder="Your answer" autocomplete="off";
         button.primary name="decision" value="approved" { "Answer" }
         button name="decision" value="rejected" { "Reject" }
     };
-    form(visit, "approvals.decide", &[("signal_id", text(gate))], "inline", controls)
+    form(visit, "approvals.decide", &[("signal_id", signal_id)], "inline", controls)
 }
 
-pub fn review(visit: &Visit<'_>, delivery: &Value, revision: &Value, has_changed: bool) -> Html {
+pub fn review(visit: &Visit<'_>, delivery_id: &str, revision: u32, has_changed: bool) -> Html {
     let controls = html! {
         // The page refreshes by itself, so the content may have changed between the reading and the click.
-        @if has_changed { label.confirm { input type="checkbox" required; " It has changed. I have read revision " (revision) "." } }
+        @if has_changed {
+            label.confirm { input type="checkbox" required; " It has changed. I have read revision " (revision) "." }
+        }
         input name="text" aria-label="Feedback" placeholder="Feedback" autocomplete="off";
         button name="decision" value="changes_requested" { "Request changes" }
         button.primary name="decision" value="approved" { "Approve" }
     };
-    form(
-        visit,
-        "deliveries.review",
-        &[("delivery_id", text(delivery)), ("revision", &revision.to_string())],
-        "inline",
-        controls,
-    )
+    let revision = revision.to_string();
+    form(visit, "deliveries.review", &[("delivery_id", delivery_id), ("revision", &revision)], "inline", controls)
 }
 
-pub fn comment(visit: &Visit<'_>, task: &Value) -> Html {
+pub fn comment(visit: &Visit<'_>, task: &TaskView) -> Html {
     let controls = html! { label { "Add a comment" textarea name="text" rows="2" required {} } button { "Comment" } };
-    form(visit, "tasks.comment", &[("task_id", text(&task["id"]))], "stack", controls)
+    form(visit, "tasks.comment", &[("task_id", task.id.as_str())], "stack", controls)
 }
 
-fn task_fields(task: &Value) -> Html {
-    let priority = task["priority"].as_i64().map(|priority| priority.to_string()).unwrap_or_default();
-    let title = text(&task["title"]).replace(['\r', '\n'], " ");
-    let values = [
-        ("title", &*title),
-        ("body", text(&task["body"])),
-        ("priority", &priority),
-        ("assignee", text(&task["assignee"])),
-        ("base_repo", text(&task["base_repo"])),
-    ];
-    html! {
-        @for (name, value) in values.iter().filter(|_| task.is_object()) { input type="hidden" name={ (WAS) (name) } value=(fingerprint(value)); }
-        label { "Title" input name="title" value=(title) maxlength="500" required; }
-        // A browser drops the first line break of a text area.
-        label { "Body" textarea name="body" rows="8" { "\n" (text(&task["body"])) } }
-        div.row {
-            label { "Priority" input name="priority" type="number" value=(priority) placeholder="0"; }
-            label { "Assignee" input name="assignee" value=(text(&task["assignee"])) placeholder="Anyone"; }
-            label { "Repository" input name="base_repo" value=(text(&task["base_repo"])) placeholder="None"; }
+/// The text in each field of a task's form.
+#[derive(Default)]
+struct TaskForm {
+    title: String,
+    body: String,
+    priority: String,
+    assignee: String,
+    base_repo: String,
+}
+
+impl TaskForm {
+    fn of(task: &TaskView) -> Self {
+        Self {
+            title: task.title.0.replace(['\r', '\n'], " "),
+            body: task.body().unwrap_or_default().to_owned(),
+            priority: task.priority.to_string(),
+            assignee: task.assignee.as_ref().map(ToString::to_string).unwrap_or_default(),
+            base_repo: task.base_repo.as_ref().map(ToString::to_string).unwrap_or_default(),
+        }
+    }
+
+    /// Hidden fields that tell `perform` which of the others have been changed.
+    fn fingerprints(&self) -> Html {
+        let values = [
+            ("title", &self.title),
+            ("body", &self.body),
+            ("priority", &self.priority),
+            ("assignee", &self.assignee),
+            ("base_repo", &self.base_repo),
+        ];
+        html! { @for (name, value) in values { input type="hidden" name={ (WAS) (name) } value=(fingerprint(value)); } }
+    }
+
+    fn controls(&self) -> Html {
+        html! {
+            label { "Title" input name="title" value=(self.title) maxlength="500" required; }
+            // A browser drops the first line break of a text area.
+            label { "Body" textarea name="body" rows="8" { "\n" (self.body) } }
+            div.row {
+                label { "Priority" input name="priority" type="number" value=(self.priority) placeholder="0"; }
+                label { "Assignee" input name="assignee" value=(self.assignee) placeholder="Anyone"; }
+                label { "Repository" input name="base_repo" value=(self.base_repo) placeholder="None"; }
+            }
         }
     }
 }
 
-pub fn new_task(visit: &Visit<'_>, ring: &str) -> Html {
+pub fn new_task(visit: &Visit<'_>, ring: &Name) -> Html {
     let controls = html! {
-        (task_fields(&Value::Null))
+        (TaskForm::default().controls())
         label {
             "Done when"
-            select name="done_when" { option value="" { "The ring's default" } @for gate in ["delivered", "approved", "merged"] { option { (gate) } } }
+            select name="done_when" {
+                option value="" { "The ring's default" }
+                @for gate in ["delivered", "approved", "merged"] { option { (gate) } }
+            }
         }
         button.primary { "Create task" }
     };
-    form(visit, "tasks.create", &[("ring", ring)], "stack", controls)
+    form(visit, "tasks.create", &[("ring", ring.as_str())], "stack", controls)
 }
 
-pub fn edit_task(visit: &Visit<'_>, task: &Value) -> Html {
-    form(
-        visit,
-        "tasks.update",
-        &[("task_id", text(&task["id"]))],
-        "stack",
-        html! { (task_fields(task)) button.primary { "Save" } },
-    )
+pub fn edit_task(visit: &Visit<'_>, task: &TaskView) -> Html {
+    let fields = TaskForm::of(task);
+    let controls = html! { (fields.fingerprints()) (fields.controls()) button.primary { "Save" } };
+    form(visit, "tasks.update", &[("task_id", task.id.as_str())], "stack", controls)
 }

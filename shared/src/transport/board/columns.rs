@@ -2,110 +2,177 @@
 
 use futures_util::future::{try_join_all, try_join3};
 use maud::{Html, html};
-use serde_json::{Value, json};
 
 use super::{
-    Page, Visit, chart, needs_you,
-    widgets::{each, standing, task_link, text, time, words},
+    chart, needs_you,
+    visit::{Page, Visit, link},
+    widgets::{Standing, task_link, time, words},
 };
-use crate::domain::Result;
+use crate::{
+    commands::{
+        rings::{activity::GetRingActivity, status::GetRingStatus},
+        tasks::list::{ListTasks, TaskPage},
+    },
+    domain::{Capability, ExecutionState, Name, Result, TaskState, limits},
+    paging::{PageEnd, PageStart, Paging},
+    views::TaskView,
+};
 
 const CARDS: usize = 30;
+const TAGS_PER_CARD: usize = 3;
 
-/// Each column's name, colour and the list that fills it.
-const COLUMNS: [(&str, &str, &str, &str); 6] = [
-    ("Triage", "triage", "triage", ""),
-    ("To do", "todo", "todo", ""),
-    ("Blocked", "blocked", "blocked", ""),
-    ("Ready", "ready", "ready", "idle"),
-    ("In flight", "running", "", "in_flight"),
-    ("Done", "done", "done", ""),
+struct Column {
+    title: &'static str,
+    /// Its CSS class, and its name in an address.
+    key: &'static str,
+    state: Option<TaskState>,
+    execution_state: Option<ExecutionState>,
+}
+
+const COLUMNS: [Column; 6] = [
+    Column { title: "Triage", key: "triage", state: Some(TaskState::Triage), execution_state: None },
+    Column { title: "To do", key: "todo", state: Some(TaskState::Todo), execution_state: None },
+    Column { title: "Blocked", key: "blocked", state: Some(TaskState::Blocked), execution_state: None },
+    Column { title: "Ready", key: "ready", state: Some(TaskState::Ready), execution_state: Some(ExecutionState::Idle) },
+    Column { title: "In flight", key: "running", state: None, execution_state: Some(ExecutionState::InFlight) },
+    Column { title: "Done", key: "done", state: Some(TaskState::Done), execution_state: None },
 ];
 
-pub async fn page(visit: &Visit<'_>, ring: &str) -> Result<Page> {
-    let (search, assignee, only) = (visit.asked("search"), visit.asked("assignee"), visit.asked("state"));
-    let is_filtered = !(search.is_empty() && assignee.is_empty() && only.is_empty());
-    let columns: Vec<_> = COLUMNS.iter().filter(|(_, colour, ..)| only.is_empty() || only == *colour).collect();
-    let list = async |(_, _, state, execution_state): &&(&str, &str, &str, &str)| {
-        if *state == "done" && !is_filtered {
-            return Ok(Value::Null);
-        }
-        let (limit, after) = if only.is_empty() { (CARDS, "") } else { (100, visit.asked("after")) };
-        let filter = json!({"ring": ring, "state": state, "execution_state": execution_state, "search": search, "assignee": assignee,
-            "limit": limit, "after": after, "reverse": *state == "done"});
-        visit.call("tasks.list", filter).await
-    };
-    let (lists, status, activity) = try_join3(
-        try_join_all(columns.iter().map(&list)),
-        visit.call("rings.status", json!({"name": ring, "brief": true})),
-        visit.call("rings.activity", json!({"name": ring})),
+/// Whether the visitor has asked for one column by itself.
+fn is_single(visit: &Visit<'_>) -> bool {
+    !visit.asked("state").is_empty()
+}
+
+fn is_filtered(visit: &Visit<'_>) -> bool {
+    is_single(visit) || !visit.asked("search").is_empty() || !visit.asked("assignee").is_empty()
+}
+
+pub async fn page(visit: &Visit<'_>, ring: &Name) -> Result<Page> {
+    let is_wanted = |column: &&Column| !is_single(visit) || visit.asked("state") == column.key;
+    let columns = Vec::from_iter(COLUMNS.iter().filter(is_wanted));
+    let (lists, status, mut activity) = try_join3(
+        try_join_all(columns.iter().map(|column| column.list(visit, ring))),
+        visit.call(GetRingStatus { name: ring.clone(), brief: Some(true) }),
+        visit.call(GetRingActivity { name: ring.clone() }),
     )
     .await?;
-    let recent =
-        json!({"tasks": activity["recently_done"], "has_more": each(&activity["recently_done"]).len() == CARDS});
-    let lists: Vec<_> = lists.iter().map(|list| if list.is_null() { &recent } else { list }).collect();
+    let end = PageEnd { cursor: None, has_more: activity.recently_done.len() == CARDS };
+    let recently_done = TaskPage { tasks: std::mem::take(&mut activity.recently_done), end };
 
     let content = html! {
         h1.hidden { "Ring " (ring) }
         div.overview { (needs_you::section(visit, &status).await) (chart::section(&activity)) }
-        form.inline.filters role="search" action="board" {
-            input type="hidden" name="ring" value=(ring);
-            input type="search" name="search" value=(search) aria-label="Search" placeholder="Search titles, agents, repos";
-            input name="assignee" value=(assignee) aria-label="Assignee" placeholder="Assignee";
-            select name="state" aria-label="State" {
-                option value="" { "All states" }
-                @for (name, colour, ..) in COLUMNS { option value=(colour) selected[only == colour] { (name) } }
-            }
-            button { "Filter" }
-            @if is_filtered { a href=(super::link(&[("ring", ring)])) { "Clear" } }
-        }
-        div #columns .columns.single[!only.is_empty()] data-live {
-            @for ((name, colour, ..), list) in columns.iter().zip(lists) {
-                // The two columns before `ready` are optional stages, and many teams never use them.
-                @if each(&list["tasks"]).len() > 0 || !only.is_empty() || !["triage", "todo"].contains(colour) { (column(visit, ring, name, colour, list)) }
+        (filters(visit, ring))
+        div #columns .columns.single[is_single(visit)] data-live {
+            @for (column, list) in columns.iter().zip(&lists) {
+                @let list = list.as_ref().unwrap_or(&recently_done);
+                @if !list.tasks.is_empty() || is_single(visit) || !column.is_optional() {
+                    (column.show(visit, ring, list))
+                }
             }
         }
     };
-    Ok(Page { title: ring.to_owned(), content })
+    Ok(Page { title: ring.to_string(), content })
 }
 
-fn column(visit: &Visit<'_>, ring: &str, name: &str, colour: &str, list: &Value) -> Html {
-    let (tasks, has_more) = (each(&list["tasks"]), list["has_more"] == true);
-    let after = if visit.asked("state").is_empty() { "" } else { text(&list["cursor"]) };
+fn filters(visit: &Visit<'_>, ring: &Name) -> Html {
     html! {
-        section.column aria-label=(name) {
-            h2 { span.dot.(colour) {} (name) span.count { (tasks.len()) @if has_more { "+" } } }
-            @if tasks.len() == 0 { p.quiet.empty { @if has_more { "None in this stretch" } @else { "No tasks" } } }
-            div.cards { @for task in tasks { (card(task)) } }
-            @if has_more || colour == "done" && visit.asked("state").is_empty() {
-                a.more href=(visit.link(&[("ring", ring), ("state", colour), ("after", after)])) { @if after.is_empty() { "See all" } @else { "Next page" } }
+        form.inline.filters role="search" action="board" {
+            input type="hidden" name="ring" value=(ring);
+            input type="search" name="search" value=(visit.asked("search"))
+                aria-label="Search" placeholder="Search titles, agents, repos";
+            input name="assignee" value=(visit.asked("assignee")) aria-label="Assignee" placeholder="Assignee";
+            select name="state" aria-label="State" {
+                option value="" { "All states" }
+                @for column in &COLUMNS {
+                    option value=(column.key) selected[visit.asked("state") == column.key] { (column.title) }
+                }
+            }
+            button { "Filter" }
+            @if is_filtered(visit) { a href=(link(&[("ring", ring.as_str())])) { "Clear" } }
+        }
+    }
+}
+
+impl Column {
+    /// Many teams never use the two stages before `ready`.
+    fn is_optional(&self) -> bool {
+        matches!(self.state, Some(TaskState::Triage | TaskState::Todo))
+    }
+
+    fn is_done(&self) -> bool {
+        self.state == Some(TaskState::Done)
+    }
+
+    /// None for the Done column with no filter, which the ring's activity fills in the order of completion.
+    async fn list(&self, visit: &Visit<'_>, ring: &Name) -> Result<Option<TaskPage>> {
+        if self.is_done() && !is_filtered(visit) {
+            return Ok(None);
+        }
+        let start = if is_single(visit) {
+            PageStart { limit: Some(limits::PAGE_ROWS), after: visit.asked_label("after") }
+        } else {
+            PageStart { limit: Some(CARDS), after: None }
+        };
+        let filter = ListTasks {
+            ring: ring.clone(),
+            state: self.state,
+            execution_state: self.execution_state,
+            assignee: visit.asked_name("assignee")?,
+            search: visit.asked_label("search"),
+            paging: Paging { start, reverse: Some(self.is_done()) },
+        };
+        visit.call(filter).await.map(Some)
+    }
+
+    fn show(&self, visit: &Visit<'_>, ring: &Name, TaskPage { tasks, end }: &TaskPage) -> Html {
+        let after = end.cursor.as_deref().filter(|_| is_single(visit)).unwrap_or_default();
+        let more = visit.link(&[("ring", ring.as_str()), ("state", self.key), ("after", after)]);
+        html! {
+            section.column aria-label=(self.title) {
+                h2 { span.dot.(self.key) {} (self.title) span.count { (tasks.len()) @if end.has_more { "+" } } }
+                @if tasks.is_empty() {
+                    p.quiet.empty { @if end.has_more { "None in this stretch" } @else { "No tasks" } }
+                }
+                div.cards { @for task in tasks { (card(task)) } }
+                @if end.has_more || (self.is_done() && !is_single(visit)) {
+                    a.more href=(more) { @if after.is_empty() { "See all" } @else { "Next page" } }
+                }
             }
         }
     }
 }
 
-fn card(task: &Value) -> Html {
-    let id = text(&task["id"]);
+fn card(task: &TaskView) -> Html {
+    let id = task.id.as_str();
+    let capabilities = task.capabilities.iter().map(Capability::as_str);
+    let tags = capabilities.chain(task.base_repo.iter().map(|repo| repo.0.as_str()));
     html! {
-        a.card href=(task_link(&task["id"])) {
+        a.card href=(task_link(&task.id)) {
             span.meta {
                 code { (id[id.ceil_char_boundary(id.len().saturating_sub(6))..]) }
-                @if task["priority"] != 0 { span { "priority " (task["priority"]) } }
-                @if task["attempt_count"] != 0 { span.end { "attempt " (task["attempt_count"]) } }
+                @if task.priority != 0 { span { "priority " (task.priority) } }
+                @if task.attempt_count != 0 { span.end { "attempt " (task.attempt_count) } }
             }
-            span.title { (text(&task["title"])) }
+            span.title { (task.title) }
             span.meta {
-                @if let Some(agent) = task["claimed_by"].as_str().or(task["assignee"].as_str()) { span.agent { (agent) } }
-                @match standing(task) {
-                    "held" => span.pill.held { (words(&task["hold"]["reason"])) },
-                    "review" => span.pill.review { "in review" },
-                    "running" => span.lease { "lease " (time(&task["claim_expires"])) },
-                    "blocked" => span { "waits on " (task["unsatisfied_count"]) },
-                    "done" => (time(&task["completed_at"])),
-                    _ => @if let Some(at) = [&task["retry_at"], &task["not_before"]].into_iter().find(|at| at.is_string()) { span { "due " (time(at)) } },
-                }
-                @for tag in each(&task["capabilities"]).chain([&task["base_repo"]]).filter_map(Value::as_str).take(3) { span.tag { (tag) } }
+                @if let Some(agent) = task.claimed_by.as_ref().or(task.assignee.as_ref()) { span.agent { (agent) } }
+                (card_status(task))
+                @for tag in tags.take(TAGS_PER_CARD) { span.tag { (tag) } }
             }
         }
+    }
+}
+
+fn card_status(task: &TaskView) -> Html {
+    match Standing::of(task) {
+        Standing::Held => html! { @if let Some(hold) = task.hold { span.pill.held { (words(hold.reason)) } } },
+        Standing::InReview => html! { span.pill.review { "in review" } },
+        Standing::Running => html! { @if let Some(end) = task.claim_expires { span.lease { "lease " (time(end)) } } },
+        Standing::Plain(TaskState::Blocked) => html! { span { "waits on " (task.unsatisfied_count) } },
+        Standing::Plain(TaskState::Done) => html! { @if let Some(at) = task.completed_at { (time(at)) } },
+        Standing::Plain(_) => html! {
+            @if let Some(at) = task.retry_at.or(task.not_before) { span { "due " (time(at)) } }
+        },
     }
 }

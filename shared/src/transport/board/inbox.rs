@@ -1,51 +1,81 @@
 //! The inbox page.
 
-use maud::html;
+use maud::{Html, html};
 use serde_json::json;
 
 use super::{
-    Page, Visit, actions,
-    widgets::{each, location, pill, prose, task_link, text, time},
+    actions,
+    visit::{Page, Visit},
+    widgets::{location, pill, prose, task_link, time},
 };
-use crate::domain::Result;
+use crate::{
+    commands::inbox::list::ListInbox,
+    domain::{InboxView, Result, SignalType, SignalView},
+    paging::PageStart,
+};
+
+const SIGNALS_PER_PAGE: usize = 50;
+const TABS: [(Option<InboxView>, &str); 5] = [
+    (None, "Open"),
+    (Some(InboxView::Now), "Now"),
+    (Some(InboxView::Recent), "Recent"),
+    (Some(InboxView::Stale), "Stale"),
+    (Some(InboxView::History), "History"),
+];
+
+fn name_in_address(view: Option<InboxView>) -> String {
+    view.map(|view| view.to_string()).unwrap_or_default()
+}
 
 pub async fn page(visit: &Visit<'_>) -> Result<Page> {
-    let shelf = visit.asked("shelf");
-    let inbox = visit.call("inbox.list", json!({"view": shelf, "limit": 50, "after": visit.asked("after")})).await?;
+    let chosen = TABS.iter().find_map(|(view, _)| view.filter(|_| name_in_address(*view) == visit.asked("signals")));
+    let start = PageStart { limit: Some(SIGNALS_PER_PAGE), after: visit.asked_label("after") };
+    let request = ListInbox { view: chosen, min_urgency: None, include_snoozed: None, wait_seconds: None, start };
+    let inbox = visit.call(request).await?;
     let content = html! {
         div.narrow {
             div.heading {
                 h1 { "Inbox" }
                 nav aria-label="Inbox views" {
-                    @for (name, label) in [("", "Open"), ("now", "Now"), ("recent", "Recent"), ("stale", "Stale"), ("history", "History")] {
-                        a href=(visit.link(&[("shelf", name), ("after", "")])) aria-current=[(shelf == name).then_some("page")] { (label) }
+                    @for (view, label) in TABS {
+                        @let address = visit.link(&[("signals", &name_in_address(view)), ("after", "")]);
+                        a href=(address) aria-current=[(view == chosen).then_some("page")] { (label) }
                     }
                 }
             }
             div #signals .panel data-live {
-                @if each(&inbox["signals"]).len() == 0 { p.quiet.empty { "No signals." } } @else {
-                    ul.rows {
-                        @for signal in each(&inbox["signals"]) {
-                            li {
-                                (pill(&signal["signal_type"]))
-                                div.what {
-                                    (prose(&signal["content"]))
-                                    @for resource in each(&signal["resources"]) { p { (location(resource)) } }
-                                    p.quiet {
-                                        (text(&signal["from_identity"])) " · " (time(&signal["created_at"])) " · urgency " (signal["urgency"])
-                                        @if signal["task_id"].is_string() { " · " a href=(task_link(&signal["task_id"])) { "its task" } }
-                                    }
-                                }
-                                @if signal["approval"].is_object() { (pill(&signal["approval"]["decision"])) }
-                                @else if signal["signal_type"] == "approval_request" && signal["from_identity"] != visit.caller.name.as_str() { (actions::answer(visit, &signal["id"])) }
-                                @else if shelf != "history" { (actions::button(visit, "inbox.resolve", &[("signal_id", text(&signal["id"]))], "Resolve")) }
-                            }
-                        }
-                    }
+                @if inbox.signals.is_empty() { p.quiet.empty { "No signals." } } @else {
+                    ul.rows { @for item in &inbox.signals { (row(visit, &item.signal, chosen)) } }
                 }
-                @if inbox["has_more"] == true { a.more href=(visit.link(&[("after", text(&inbox["cursor"]))])) { "Next page" } }
+                @if let Some(cursor) = &inbox.end.cursor {
+                    a.more href=(visit.link(&[("after", cursor)])) { "Next page" }
+                }
             }
         }
     };
     Ok(Page { title: "Inbox".into(), content })
+}
+
+fn row(visit: &Visit<'_>, signal: &SignalView, view: Option<InboxView>) -> Html {
+    let can_answer = signal.signal_type == SignalType::ApprovalRequest && signal.from_identity != visit.caller.name;
+    html! {
+        li {
+            (pill(signal.signal_type))
+            div.what {
+                (prose(Some(&signal.content)))
+                @for resource in &signal.resources { p { (location(resource)) } }
+                p.quiet {
+                    (signal.from_identity) " · " (time(signal.created_at)) " · urgency " (json!(signal.urgency))
+                    @if let Some(task) = &signal.task_id { " · " a href=(task_link(task)) { "its task" } }
+                }
+            }
+            @if let Some(approval) = &signal.approval {
+                (pill(approval.decision))
+            } @else if can_answer {
+                (actions::answer(visit, signal.id.as_str()))
+            } @else if view != Some(InboxView::History) {
+                (actions::button(visit, "inbox.resolve", &[("signal_id", signal.id.as_str())], "Resolve"))
+            }
+        }
+    }
 }

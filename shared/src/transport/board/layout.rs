@@ -43,7 +43,8 @@ fn columns(before: &[Vec<usize>], after: &[Vec<usize>]) -> Vec<usize> {
     column_of
 }
 
-/// Orders a column by where its nodes' neighbours are, which undoes most crossings, and moves each as near them as it can.
+/// Orders a column by where its nodes' neighbours are, which undoes most crossings, and moves each as near them as it
+/// can.
 fn settle(column: &mut [usize], neighbours: &[Vec<usize>], row_of: &mut [usize]) {
     let pull = |node: usize| match &neighbours[node][..] {
         [] => row_of[node] as f64,

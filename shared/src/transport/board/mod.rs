@@ -3,6 +3,7 @@
 //! Every page is at that one path and links by query string alone, so it works under any prefix.
 
 mod actions;
+mod attempts;
 mod chart;
 mod columns;
 mod frame;
@@ -12,49 +13,34 @@ mod layout;
 mod needs_you;
 mod session;
 mod task;
+mod visit;
 mod widgets;
-
-use std::collections::HashMap;
 
 use bytes::Bytes;
 use futures_util::future::try_join;
 use http::{HeaderValue, Method, Response, header};
 use maud::{Html, html};
-use serde_json::{Value, json};
 
-use self::widgets::{each, text};
+use self::{
+    frame::ASSETS,
+    visit::{Fields, Page, Visit},
+};
 use super::Exchange;
 use crate::{
-    commands,
-    domain::{Code, Error, Result, digest, limits, to_json},
-    engine::{Caller, Engine},
+    access::sessions,
+    catalog,
+    commands::{
+        rings::list::ListRings,
+        tasks::{get::GetTask, list_events::ListEvents},
+    },
+    domain::{Code, Name, Result, Ring, TaskId, digest, limits, to_json},
+    features::signal_stream,
+    paging::Paging,
+    views::TaskView,
 };
 
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; form-action 'self'; \
-    base-uri 'none'; frame-ancestors 'none'";
-
-const ASSETS: [(&str, &str, &str); 3] = [
-    ("style", "text/css; charset=utf-8", include_str!("board.css")),
-    ("script", "text/javascript; charset=utf-8", include_str!("board.js")),
-    ("icon", "image/svg+xml", include_str!("icon.svg")),
-];
-
-type Fields = HashMap<String, String>;
-
-/// One request by someone who is logged in.
-struct Visit<'a> {
-    engine: &'a Engine,
-    caller: Caller,
-    /// What a form must send back, to show that it came from one of our pages.
-    form_token: String,
-    query: Fields,
-}
-
-/// What a page puts in the frame.
-struct Page {
-    title: String,
-    content: Html,
-}
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; \
+    form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 fn fields_of(encoded: &[u8]) -> Fields {
     form_urlencoded::parse(encoded).into_owned().collect()
@@ -86,7 +72,7 @@ async fn respond(exchange: &Exchange<'_>) -> Result<Response<Bytes>> {
         response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("max-age=31536000, immutable"));
         return Ok(response);
     }
-    commands::require_within(request.body().len(), limits::REQUEST_BYTES)?;
+    catalog::require_within(request.body().len(), limits::REQUEST_BYTES)?;
     let form = (request.method() == Method::POST).then(|| fields_of(request.body()));
     if form.is_some() {
         session::require_own_origin(request)?;
@@ -99,12 +85,12 @@ async fn respond(exchange: &Exchange<'_>) -> Result<Response<Bytes>> {
     };
     let visit = Visit {
         engine,
-        caller: engine.caller_in_session(secret).await?,
+        caller: sessions::caller_of(engine, secret).await?,
         form_token: digest(format!("form {secret}")),
         query,
     };
 
-    let Some(form) = form else { return visit.show(exchange).await };
+    let Some(form) = form else { return show(&visit, exchange).await };
     if form.get("token").map(digest) != Some(digest(&visit.form_token)) {
         return Err(Code::Forbidden.because("that form didn't come from this session's board; reload the page"));
     }
@@ -131,64 +117,42 @@ fn redirect(exchange: &Exchange<'_>, to: &str) -> Response<Bytes> {
     response
 }
 
-/// The address of a page. Empty values are left out.
-fn link(pairs: &[(&str, &str)]) -> String {
-    format!(
-        "board?{}",
-        form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(pairs.iter().filter(|(_, value)| !value.is_empty()))
-            .finish()
-    )
+/// With `seen`, answers 204 if nothing has happened since, at the cost of a few small reads.
+async fn show(visit: &Visit<'_>, exchange: &Exchange<'_>) -> Result<Response<Bytes>> {
+    let rings = visit.call(ListRings { paging: Paging::first(limits::PAGE_ROWS) }).await?.rings;
+    let task = match visit.asked("task") {
+        "" => None,
+        id => Some(visit.call(GetTask { task_id: TaskId::from_text(id) }).await?),
+    };
+    let name = ring_to_show(visit, task.as_ref(), &rings)?;
+    let ring = rings.iter().find(|ring| ring.name == name);
+
+    let last_event = ListEvents { task_id: None, ring: Some(name.clone()), heartbeats: None, paging: Paging::last(1) };
+    let (last_event, signals) = try_join(visit.call(last_event), signal_stream::end_of_logs(visit.engine)).await?;
+    let version = digest(to_json(&(&last_event.events, signals.to_string(), ring)));
+    if visit.asked("seen") == version {
+        return Ok(exchange.bare(204));
+    }
+    let page = match (&task, visit.asked("view")) {
+        (Some(task), _) => task::page(visit, task).await?,
+        (None, "graph") => graph::page(visit, &name).await?,
+        (None, "inbox") => inbox::page(visit).await?,
+        (None, "new") => Page {
+            title: "New task".into(),
+            content: html! { div.narrow { h1 { "New task" } (actions::new_task(visit, &name)) } },
+        },
+        (None, _) => columns::page(visit, &name).await?,
+    };
+    let header = frame::Header { ring: &name, is_paused: ring.is_some_and(|ring| ring.paused), rings: &rings };
+    Ok(markup(exchange, 200, frame::around(visit, page, &header, &version)))
 }
 
-impl Visit<'_> {
-    async fn call(&self, command: &str, input: Value) -> Result<Value> {
-        let entry = commands::find(command).ok_or_else(|| Error::invalid("command", "is not known"))?;
-        let result = entry.call(self.engine, &self.caller, input.as_object().cloned().unwrap_or_default()).await?;
-        serde_json::from_str(result.get()).map_err(|error| Code::Internal.because(error.to_string()))
+/// The task's ring, or else the one that was asked for, or else the visitor's first.
+fn ring_to_show(visit: &Visit<'_>, task: Option<&TaskView>, rings: &[Ring]) -> Result<Name> {
+    if let Some(task) = task {
+        return Ok(task.ring.clone());
     }
-
-    fn asked(&self, name: &str) -> &str {
-        self.query.get(name).map_or("", |value| value.trim())
-    }
-
-    /// This page's own address, with `changes`.
-    fn link(&self, changes: &[(&str, &str)]) -> String {
-        let value =
-            |name| changes.iter().find(|(changed, _)| *changed == name).map_or(self.asked(name), |(_, value)| value);
-        link(&["ring", "view", "task", "search", "assignee", "state", "shelf", "after"].map(|name| (name, value(name))))
-    }
-
-    /// With `seen`, answers 204 if nothing has happened since, at the cost of a few small reads.
-    async fn show(&self, exchange: &Exchange<'_>) -> Result<Response<Bytes>> {
-        let rings = self.call("rings.list", json!({"limit": limits::PAGE_ROWS})).await?["rings"].take();
-        let task = match self.asked("task") {
-            "" => Value::Null,
-            id => self.call("tasks.get", json!({"task_id": id})).await?,
-        };
-        let own = self.caller.rings.first().map_or(text(&rings[0]["name"]), |ring| ring.as_str());
-        let name = [text(&task["ring"]), self.asked("ring"), own].into_iter().find(|name| !name.is_empty());
-        let name = name
-            .ok_or_else(|| Code::RingNotFound.because("you are in no ring yet; an admin can add you to one"))?
-            .to_lowercase();
-        let ring = each(&rings).find(|ring| ring["name"] == name).cloned().unwrap_or_else(|| json!({"name": name}));
-
-        let last_event = self.call("events.list", json!({"ring": name, "reverse": true, "limit": 1}));
-        let (last_event, signals) = try_join(last_event, self.engine.end_of_logs()).await?;
-        let version = digest(to_json(&(&last_event["events"], signals.to_string(), &ring)));
-        if self.asked("seen") == version {
-            return Ok(exchange.bare(204));
-        }
-        let page = match self.asked("view") {
-            _ if task.is_object() => task::page(self, &task).await?,
-            "graph" => graph::page(self, &name).await?,
-            "inbox" => inbox::page(self).await?,
-            "new" => Page {
-                title: "New task".into(),
-                content: html! { div.narrow { h1 { "New task" } (actions::new_task(self, &name)) } },
-            },
-            _ => columns::page(self, &name).await?,
-        };
-        Ok(markup(exchange, 200, frame::around(self, page, &ring, &rings, &version)))
-    }
+    let own = visit.caller.rings.first().or(rings.first().map(|ring| &ring.name));
+    let name = visit.asked_name("ring")?.or(own.cloned());
+    name.ok_or_else(|| Code::RingNotFound.because("you are in no ring yet; an admin can add you to one"))
 }

@@ -4,8 +4,11 @@ use bytes::Bytes;
 use http::{Request, Response, header};
 use maud::{Html, html};
 
-use super::{Exchange, Fields, frame, link, redirect};
-use crate::domain::{Code, Error, Result, limits::SESSION_SECONDS};
+use super::{Exchange, Fields, frame, redirect, visit::link};
+use crate::{
+    access::sessions,
+    domain::{Code, Error, Result, limits::SESSION_SECONDS},
+};
 
 const COOKIE: &str = "chorus_session=";
 
@@ -44,8 +47,8 @@ fn setting_cookie(exchange: &Exchange<'_>, to: &str, secret: &str, seconds: u32)
 pub async fn log_in(exchange: &Exchange<'_>, query: &Fields, form: Option<&Fields>) -> Result<Option<Response<Bytes>>> {
     let engine = &exchange.service.engine;
     let secret = match (form.and_then(|form| form.get("api_key")), query.get("login")) {
-        (Some(key), _) => engine.log_in(key.trim()).await?,
-        (None, Some(code)) if form.is_none() => engine.redeem_link(code).await?,
+        (Some(key), _) => sessions::log_in(engine, key.trim()).await?,
+        (None, Some(code)) if form.is_none() => sessions::redeem_link(engine, code).await?,
         (None, _) => return Ok(None),
     };
     let wanted = link(&["ring", "view", "task"].map(|name| (name, query.get(name).map_or("", String::as_str))));
@@ -53,7 +56,7 @@ pub async fn log_in(exchange: &Exchange<'_>, query: &Fields, form: Option<&Field
 }
 
 pub async fn log_out(exchange: &Exchange<'_>, secret: &str) -> Result<Response<Bytes>> {
-    exchange.service.engine.log_out(secret).await?;
+    sessions::log_out(&exchange.service.engine, secret).await?;
     Ok(setting_cookie(exchange, "board", "", 0))
 }
 
@@ -63,7 +66,11 @@ pub fn login_page(error: Option<&Error>) -> Html {
             h1 { (frame::mark()) "Chorus" }
             @if let Some(error) = error { p.problem role="alert" { (error.message) } }
             form.stack method="post" data-plain {
-                label { "API key" input name="api_key" type="password" autocomplete="current-password" placeholder="cho_…" required autofocus; }
+                label {
+                    "API key"
+                    input name="api_key" type="password" autocomplete="current-password"
+                        placeholder="cho_…" required autofocus;
+                }
                 button.primary { "Log in" }
             }
             p.quiet { "Or run " code { "chorus board" } " for a one-time link." }

@@ -1,146 +1,150 @@
 //! One task: why it isn't running, its attempts, and its history.
 
-use futures_util::future::{try_join, try_join_all, try_join5};
+use futures_util::future::try_join5;
 use maud::{Html, html};
-use serde_json::{Value, json};
 
 use super::{
-    Page, Visit, actions, graph,
-    widgets::{each, location, pill, prose, standing, text, time, words},
+    actions, attempts, graph,
+    visit::{Page, Visit},
+    widgets::{Standing, prose, time, with_code, words},
 };
-use crate::domain::Result;
+use crate::{
+    commands::{
+        graph::get::GetGraph,
+        tasks::{
+            explain::{ExplainTask, Explanation},
+            list_comments::ListComments,
+            list_events::ListEvents,
+        },
+    },
+    domain::{EventKind, EventView, Result, TaskState},
+    paging::Paging,
+    views::{DependencyView, TaskView},
+};
 
-pub async fn page(visit: &Visit<'_>, task: &Value) -> Result<Page> {
-    let (id, newest) = (
-        json!({"task_id": task["id"]}),
-        |limit: usize| json!({"task_id": task["id"], "reverse": true, "limit": limit}),
-    );
-    let (explanation, runs, comments, events, graph) = try_join5(
-        visit.call("tasks.explain", id),
-        visit.call("runs.list", newest(10)),
-        visit.call("tasks.comments.list", newest(50)),
-        visit.call("events.list", json!({"task_id": task["id"], "reverse": true, "limit": 100, "heartbeats": false})),
-        visit.call("tasks.graph.get", json!({"task_id": task["id"], "whole": true})),
+const SHOWN_COMMENTS: usize = 50;
+const SHOWN_EVENTS: usize = 100;
+
+pub async fn page(visit: &Visit<'_>, task: &TaskView) -> Result<Page> {
+    let id = || task.id.clone();
+    let paging = Paging::last(SHOWN_EVENTS);
+    let (explanation, attempts, comments, events, edges) = try_join5(
+        visit.call(ExplainTask { task_id: id() }),
+        attempts::section(visit, task),
+        visit.call(ListComments { task_id: id(), paging: Paging::last(SHOWN_COMMENTS) }),
+        visit.call(ListEvents { task_id: Some(id()), ring: None, heartbeats: Some(false), paging }),
+        visit.call(GetGraph { task_id: id(), whole: Some(true) }),
     )
     .await?;
-    let parts = |run: &Value| {
-        let of_run = json!({"run_id": run["id"], "limit": 20});
-        try_join(visit.call("deliveries.list", of_run.clone()), visit.call("checkouts.list", of_run))
-    };
-    let parts = try_join_all(each(&runs["runs"]).map(parts)).await?;
-    let (is_open, is_running) =
-        (!["done", "cancelled", "archived"].contains(&text(&task["state"])), task["claim_expires"].is_string());
-    let this = [("task_id", text(&task["id"]))];
+    let drawing = edges.drawing.as_ref().filter(|drawing| !drawing.edges.is_empty());
 
     let content = html! {
         div.task {
             article {
                 div #summary data-live {
-                    h1 { (text(&task["title"])) }
-                    (prose(&task["body"]))
+                    h1 { (task.title) }
+                    (prose(task.body()))
                     details.edit { summary.button { "Edit" } (actions::edit_task(visit, task)) }
                 }
-                div #reasons data-live {
-                    @if task["dispute"].is_object() { section.panel { h2 { "Disputed" } p { "It was done, but then " (with_code(text(&task["dispute"]["objection"]))) "." } } }
-                    @if is_open && !is_running {
-                        section.panel {
-                            h2 { "Why it isn't running" }
-                            @if explanation["claimable"] == true { p { "Nothing stands in its way. It is waiting for a worker." } }
-                            @for reason in each(&explanation["reasons"]) { p { (with_code(text(&reason["message"]))) } }
-                            @for edge in each(&graph["dependencies"]).filter(|edge| edge["external"]["system"] == "approval" && edge["external"]["state"].is_null()) {
-                                (actions::answer(visit, &edge["external"]["id"]))
-                            }
-                        }
-                    }
+                div #reasons data-live { (reasons(visit, task, &explanation, &edges.dependencies)) }
+                (attempts)
+                section #neighbours data-live {
+                    @if let Some(drawing) = drawing { h2 { "Dependencies" } (graph::picture(drawing)) }
                 }
-                section #attempts data-live {
-                    h2 { "Attempts" span.count { (task["attempt_count"]) } }
-                    ol.timeline { @for (run, (deliveries, checkouts)) in each(&runs["runs"]).zip(&parts) { (attempt(visit, run, deliveries, checkouts)) } }
-                }
-                section #neighbours data-live { @if each(&graph["drawing"]["edges"]).len() > 0 { h2 { "Dependencies" } (graph::picture(&graph["drawing"])) } }
                 section #comments data-live {
-                    h2 { "Comments" span.count { (task["comment_count"]) } }
-                    @for comment in each(&comments["comments"]).rev() {
-                        div.panel { p.quiet { strong { (text(&comment["author"])) } " · " (time(&comment["created_at"])) } (prose(&comment["text"])) }
+                    h2 { "Comments" span.count { (task.comment_count) } }
+                    @for comment in comments.comments.iter().rev() {
+                        div.panel {
+                            p.quiet { strong { (comment.author) } " · " (time(comment.created_at)) }
+                            (prose(Some(&comment.text)))
+                        }
                     }
                 }
                 div #comment-form data-live { (actions::comment(visit, task)) }
             }
-            aside #facts data-live {
-                (facts(task))
-                div.inline {
-                    @if task["hold"].is_object() || task["retry_at"].is_string() { (actions::button(visit, "tasks.retry", &this, "Retry")) }
-                    @if ["triage", "todo"].contains(&text(&task["state"])) { (actions::button(visit, "tasks.update", &[this[0], ("state", "ready")], "Make ready")) }
-                    @if is_open { (actions::button(visit, "tasks.cancel", &this, "Cancel task")) } @else { (actions::button(visit, "tasks.reopen", &this, "Reopen")) }
-                }
-                h2 { "History" }
-                ol.history {
-                    @for event in each(&events["events"]) {
-                        li { span { (text(&event["kind"]).replace('.', " ")) @if event["kind"] == "run.terminated" { ": " (words(&event["to_state"])) } } span.quiet { (text(&event["actor"])) " · " (time(&event["at"])) } }
-                    }
-                }
-            }
+            aside #facts data-live { (facts(task)) (buttons(visit, task)) (history(&events.events)) }
         }
     };
-    Ok(Page { title: text(&task["title"]).to_owned(), content })
+    Ok(Page { title: task.title.to_string(), content })
 }
 
-fn with_code(message: &str) -> Html {
-    html! { @for (position, part) in message.split('`').enumerate() { @if position % 2 == 1 { code { (part) } } @else { (part) } } }
+fn has_ended(task: &TaskView) -> bool {
+    matches!(task.state, TaskState::Done | TaskState::Cancelled | TaskState::Archived)
 }
 
-fn facts(task: &Value) -> Html {
+fn reasons(visit: &Visit<'_>, task: &TaskView, explanation: &Explanation, edges: &[DependencyView]) -> Html {
+    let externals = edges.iter().flat_map(|edge| &edge.external);
+    let questions = externals.filter(|external| external.state.is_none()).filter_map(|external| external.approval_id());
+    html! {
+        @if let Some(dispute) = &task.dispute {
+            section.panel { h2 { "Disputed" } p { "It was done, but then " (with_code(&dispute.objection)) "." } }
+        }
+        @if !has_ended(task) && task.claim_expires.is_none() {
+            section.panel {
+                h2 { "Why it isn't running" }
+                @if explanation.claimable { p { "Nothing stands in its way. It is waiting for a worker." } }
+                @for reason in &explanation.reasons { p { (with_code(&reason.message)) } }
+                @for question in questions { (actions::answer(visit, question.as_str())) }
+            }
+        }
+    }
+}
+
+fn facts(task: &TaskView) -> Html {
     let named = [
-        ("Agent", "claimed_by"),
-        ("Assignee", "assignee"),
-        ("Repository", "base_repo"),
-        ("Branch", "base_branch"),
-        ("Expects", "expects"),
-        ("Done when", "done_when"),
-        ("Created by", "created_by"),
+        ("Agent", task.claimed_by.as_ref().map(ToString::to_string)),
+        ("Assignee", task.assignee.as_ref().map(ToString::to_string)),
+        ("Repository", task.base_repo.as_ref().map(ToString::to_string)),
+        ("Branch", task.base_branch.as_ref().map(ToString::to_string)),
+        ("Expects", task.expects.as_ref().map(ToString::to_string)),
+        ("Done when", Some(task.done_when.to_string())),
+        ("Created by", Some(task.created_by.to_string())),
     ];
     html! {
         dl {
-            dt { "State" } dd { span.pill.(standing(task)) { (standing(task)) } }
-            @if task["claim_expires"].is_string() { dt { "Lease ends" } dd { (time(&task["claim_expires"])) } }
-            dt { "Priority" } dd { (task["priority"]) }
-            dt { "Failures" } dd { (task["failure_count"]) " of " (task["max_failures"]) }
-            @for (label, field) in named.iter().filter(|(_, field)| task[field].is_string()) { dt { (label) } dd { (text(&task[field])) } }
-            @if each(&task["capabilities"]).len() > 0 { dt { "Needs" } dd { @for need in each(&task["capabilities"]) { span.tag { (text(need)) } " " } } }
-            dt { "Id" } dd { code { (text(&task["id"])) } }
+            dt { "State" } dd { span.pill.(Standing::of(task)) { (Standing::of(task)) } }
+            @if let Some(end) = task.claim_expires { dt { "Lease ends" } dd { (time(end)) } }
+            dt { "Priority" } dd { (task.priority) }
+            dt { "Failures" } dd { (task.failure_count) " of " (task.max_failures) }
+            @for (label, value) in named { @if let Some(value) = value { dt { (label) } dd { (value) } } }
+            @if !task.capabilities.is_empty() {
+                dt { "Needs" } dd { @for need in &task.capabilities { span.tag { (need.as_str()) } " " } }
+            }
+            dt { "Id" } dd { code { (task.id) } }
         }
     }
 }
 
-fn attempt(visit: &Visit<'_>, run: &Value, deliveries: &Value, checkouts: &Value) -> Html {
+fn buttons(visit: &Visit<'_>, task: &TaskView) -> Html {
+    let this = ("task_id", task.id.as_str());
     html! {
-        li {
-            p { strong { "Attempt " (run["attempt_number"]) } " " (pill(&run["state"])) span.quiet { " " (text(&run["claimed_by_identity"])) " · " (time(&run["started_at"])) } }
-            @if run["termination_reason"].is_string() { p.quiet { (words(&run["termination_reason"])) } }
-            @if each(&deliveries["deliveries"]).all(|delivery| delivery["summary"] != run["summary"]) { (prose(&run["summary"])) }
-            @for note in each(&run["notes"]).rev() { p.prose.quiet { (text(&note["text"])) " · " (time(&note["at"])) } }
-            @for checkout in each(&checkouts["checkouts"]) {
-                p.quiet { (words(&checkout["kind"])) " " (pill(&checkout["state"])) " " (text(&checkout["host"])) " " code { (text(&checkout["path"])) } }
+        div.inline {
+            @if task.hold.is_some() || task.retry_at.is_some() {
+                (actions::button(visit, "tasks.retry", &[this], "Retry"))
             }
-            @for handed_in in each(&deliveries["deliveries"]) { (delivery(visit, handed_in, run["ended_at"].is_null())) }
+            @if matches!(task.state, TaskState::Triage | TaskState::Todo) {
+                (actions::button(visit, "tasks.update", &[this, ("state", "ready")], "Make ready"))
+            }
+            @if has_ended(task) { (actions::button(visit, "tasks.reopen", &[this], "Reopen")) }
+            @else { (actions::button(visit, "tasks.cancel", &[this], "Cancel task")) }
         }
     }
 }
 
-fn delivery(visit: &Visit<'_>, delivery: &Value, is_live: bool) -> Html {
-    let is_own = each(&delivery["authors"]).any(|author| author == visit.caller.name.as_str());
+fn history(events: &[EventView]) -> Html {
     html! {
-        div.panel {
-            p { strong { (text(&delivery["kind"])) } " " (pill(&delivery["state"])) " " @for name in ["branch", "head"].iter().filter_map(|field| delivery[field].as_str()) { code { (name) } " " } }
-            (prose(&delivery["summary"]))
-            @for place in [&delivery["pr"]["url"]].into_iter().chain(each(&delivery["artifact_refs"])).filter(|place| place.is_string()) { p { (location(place)) } }
-            @for check in each(&delivery["checks"]).filter(|check| check["commit"] == delivery["head"]) { p { (pill(&check["status"])) " " (text(&check["name"])) } }
-            @for review in each(&delivery["reviews"]) {
-                p { (pill(&review["decision"])) span.quiet { " " (text(&review["reviewer"])) @if review["is_current"] == false { ", of an earlier version" } } }
-                (prose(&review["text"]))
+        h2 { "History" }
+        ol.history {
+            @for event in events {
+                @let ending = event.to_state.as_ref().filter(|_| event.kind == EventKind::RunTerminated);
+                li {
+                    span {
+                        (event.kind.to_string().replace('.', " "))
+                        @if let Some(ending) = ending { ": " (words(ending)) }
+                    }
+                    span.quiet { (event.actor) " · " (time(event.at)) }
+                }
             }
-            @for explanation in each(&delivery["ignored_reviews"]) { p.quiet { (with_code(text(explanation))) } }
-            @if is_live && !is_own { (actions::review(visit, &delivery["id"], &delivery["revision"], delivery["changed_under_review"] == true)) }
         }
     }
 }

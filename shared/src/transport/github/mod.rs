@@ -9,8 +9,9 @@ use sha2::Sha256;
 use self::payload::news_in;
 use super::Exchange;
 use crate::{
-    commands::require_within,
+    catalog::require_within,
     domain::{Code, Result, excerpt, limits},
+    features::github_events,
 };
 
 pub(super) async fn answer(exchange: &Exchange<'_>) -> Result<Value> {
@@ -19,7 +20,7 @@ pub(super) async fn answer(exchange: &Exchange<'_>) -> Result<Value> {
         Code::RouteNotFound
             .because("the GitHub integration is off; an admin turns it on with `integrations.github.configure`")
     };
-    let settings = engine.github_settings().await?.ok_or_else(off)?;
+    let settings = github_events::settings(engine).await?.ok_or_else(off)?;
     require_within(request.body().len(), limits::BULK_REQUEST_BYTES)?;
     let header = |name| request.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
     if !is_signed(request.body(), header("X-Hub-Signature-256"), &settings.secret) {
@@ -35,7 +36,7 @@ pub(super) async fn answer(exchange: &Exchange<'_>) -> Result<Value> {
             .because(format!("the payload is not that of a `{}` event: {error}", excerpt(event)))
     })?;
     if let Some(news) = &news {
-        engine.hear_from_github(news).await?;
+        github_events::record(engine, news).await?;
     }
     Ok(json!({"used": news.is_some()}))
 }

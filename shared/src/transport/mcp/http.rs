@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 
 use super::{Backend, McpServer, ToolError};
 use crate::{
-    commands::{Entry, require_parsable, require_within},
+    catalog::{Entry, require_parsable, require_within},
     domain::{Error, Result, json_bytes, limits},
     engine::{Caller, Engine},
     transport::Exchange,

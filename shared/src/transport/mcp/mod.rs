@@ -19,14 +19,17 @@ use serde_json::{Map, Value};
 pub use tools::{ToolSet, tool_name};
 
 use crate::{
-    commands::{self, CATALOG, Entry, TRANSITION_ID},
+    catalog::{self, CATALOG, Entry, TRANSITION_ID},
     domain::{Error, excerpt, near_matches, suggestion},
 };
 
 const INSTRUCTIONS: &str = "Chorus hands out tasks under leases. To work:
-1. chorus_task_claim_next gives a task, a run and context. Read the context: it has earlier attempts, feedback and answers.
-2. Do the work. Call chorus_task_heartbeat before claim_expires, and now and then with a note; it tells you of new comments.
-3. For code, call chorus_delivery_create. Then chorus_run_submit with a summary, which completes the task or waits for its checks and review.
+1. chorus_task_claim_next gives a task, a run and context. Read the context: it has earlier attempts, feedback and \
+answers.
+2. Do the work. Call chorus_task_heartbeat before claim_expires, and now and then with a note; it tells you of new \
+comments.
+3. For code, call chorus_delivery_create. Then chorus_run_submit with a summary, which completes the task or waits \
+for its checks and review.
 If you need an answer, chorus_task_ask. If you can't go on, chorus_task_release. On EXECUTION_LEASE_LOST, stop at once.
 To plan, give chorus_plan_apply tasks with blocked_by; chorus_ring_status shows what is stuck.";
 
@@ -57,9 +60,9 @@ pub struct McpServer {
 
 impl McpServer {
     async fn call(&self, entry: &'static Entry, mut input: Map<String, Value>) -> Result<Value, ToolError> {
-        let whoami = commands::find("identity.whoami").expect("it is in the catalog");
+        let whoami = catalog::find("identity.whoami").expect("it is in the catalog");
         // A task signal is refused before anything else is looked at.
-        entry.screen(&input)?;
+        entry.refuse_early(&input)?;
         entry.fill_own_defaults(&mut input, self.backend.call(whoami, Map::new())).await?;
         if entry.writes() && input.get(TRANSITION_ID).is_none_or(|id| id.is_null() || id == "") {
             input.insert(TRANSITION_ID.into(), crate::random_token().into());

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::tool_name;
-use crate::commands::{self, Entry};
+use crate::catalog::{self, Entry};
 
 /// The caller's own JSON, which is left as it is.
 const OPAQUE: [&str; 2] = ["metadata", "payload"];
@@ -39,6 +39,6 @@ fn prune(value: &mut Value, drops_echoes: bool) {
 
 /// Turns each `` `tasks.create` `` into the name that a model can call.
 pub fn in_tool_names(text: &str) -> String {
-    let parts = text.split('`').map(|part| commands::find(part).map_or_else(|| part.to_owned(), tool_name));
+    let parts = text.split('`').map(|part| catalog::find(part).map_or_else(|| part.to_owned(), tool_name));
     Vec::from_iter(parts).join("`")
 }

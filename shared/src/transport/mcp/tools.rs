@@ -5,7 +5,7 @@ use std::str::FromStr;
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Map, Value, json};
 
-use crate::commands::{self, CATALOG, Entry, Field, Shape};
+use crate::catalog::{self, CATALOG, Entry, Field, Shape};
 
 /// A worker's and a planner's day: each command with the optional fields that are worth a model's context.
 const EVERYDAY: &[(&str, &[&str])] = &[
@@ -83,13 +83,13 @@ impl ToolSet {
             Self::Everyday => EVERYDAY,
             Self::Run => FOR_A_RUN,
         };
-        listed.iter().filter_map(|(name, fields)| Some(tool(commands::find(name)?, Some(fields)))).collect()
+        listed.iter().filter_map(|(name, fields)| Some(tool(catalog::find(name)?, Some(fields)))).collect()
     }
 }
 
 fn tool(entry: &Entry, only: Option<&[&str]>) -> Tool {
     let is_required =
-        |field: &Field| field.required && entry.own_default(field).is_none() && field.name != commands::TRANSITION_ID;
+        |field: &Field| field.required && entry.own_default(field).is_none() && field.name != catalog::TRANSITION_ID;
     let about = super::results::in_tool_names(&entry.about().replace("\n\n", " "));
     let tool = Tool::new(tool_name(entry), about, object(entry.shape().fields(), &is_required, only));
     // A client takes a tool that doesn't say otherwise to be destructive, and to reach the open world.

@@ -2,7 +2,9 @@ use super::*;
 
 #[test]
 fn each_ending_leaves_its_task_as_the_manual_says() {
-    use {HoldReason as Held, RunState::*, TaskState as Is};
+    use HoldReason as Held;
+    use RunState::*;
+    use TaskState as Is;
     let admin = Identity { is_admin: true, ..agent("admin") };
     for (ending, state, failures, hold) in [
         (Completed, Is::Done, 0, None),

@@ -3,8 +3,8 @@
 mod deliveries;
 mod edges;
 mod endings;
+mod gates;
 mod histories;
-mod safeguards;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};

@@ -1,0 +1,3 @@
+//! Connecting other systems.
+
+pub mod configure_github;

@@ -1,0 +1,4 @@
+//! Roles, which signals can be addressed to.
+
+pub mod create;
+pub mod list;
