@@ -50,7 +50,7 @@ macro_rules! id {
                 } else {
                     concat!("; such ids start with `", $prefix, ":`")
                 };
-                Code::$missing.because(format!("`self` doesn't exist, or is not yours to see{hint}"))
+                Code::$missing.because(format!("`{self}` doesn't exist, or is not yours to see{hint}"))
             }
         }
     };
