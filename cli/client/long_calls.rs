@@ -32,7 +32,7 @@ fn whole_number(value: &Value) -> Option<u64> {
 }
 
 fn run_in(claim: &Value) -> Option<RunView> {
-    ClaimedView::deserialize(claim).ok()?.run
+    super::typed::<ClaimedView>(claim).ok()?.run
 }
 
 impl Client {

@@ -230,3 +230,9 @@ fn drop_nulls(value: &mut Value) {
         _ => {}
     }
 }
+
+/// Reads a reply that was fetched as plain JSON into its own type.
+pub fn typed<Reply: DeserializeOwned>(reply: &Value) -> serde_json::Result<Reply> {
+    // It goes through text, because serde can't carry a number of over 64 bits from a `Value` into a flattened struct.
+    serde_json::from_str(&reply.to_string())
+}

@@ -8,11 +8,10 @@ use chorus_shared::{
     domain::limits,
 };
 use clap::{ArgMatches, Command};
-use serde::Deserialize;
 use serde_json::json;
 
 use crate::{
-    client::Client,
+    client::{Client, typed},
     terminal,
     verbs::{flags, render},
 };
@@ -40,7 +39,7 @@ pub async fn run(given: &ArgMatches, as_json: bool) -> Result<()> {
         input[&field.name] = flags::value(field, given, flags::Tense::Past)?.unwrap_or_default();
     }
     // The first call doesn't wait, so that a mistake shows at once and the starting point is fixed.
-    let mut polled = Polled::deserialize(client.call_by_name(POLL, input.clone()).await?)?;
+    let mut polled = typed::<Polled>(&client.call_by_name(POLL, input.clone()).await?)?;
     eprintln!("Waiting for signals. Ctrl-C stops.");
     let client = client.patient(terminal::complain_of_outage);
     input["wait_seconds"] = limits::WAIT_SECONDS.into();
@@ -49,6 +48,6 @@ pub async fn run(given: &ArgMatches, as_json: bool) -> Result<()> {
             terminal::print(&if as_json { terminal::json_line(signal) } else { render::signal_line(&signal.signal) })?;
         }
         input["after"] = polled.cursor.into();
-        polled = Polled::deserialize(client.call_by_name(POLL, input.clone()).await?)?;
+        polled = typed::<Polled>(&client.call_by_name(POLL, input.clone()).await?)?;
     }
 }

@@ -3,7 +3,11 @@
 use crate::harness::*;
 
 cases! {
-    Anywhere: [a_link_logs_in_once_and_its_session_sees_only_its_rings, a_post_needs_the_sessions_own_token_and_origin],
+    Anywhere: [
+        a_link_logs_in_once_and_its_session_sees_only_its_rings,
+        a_post_needs_the_sessions_own_token_and_origin,
+        the_inbox_shows_a_signal,
+    ],
     Local: [a_session_ends_with_its_key_its_time_or_a_log_out, an_unchanged_board_costs_a_few_reads],
 }
 
@@ -128,4 +132,11 @@ async fn an_unchanged_board_costs_a_few_reads(world: &World) {
     assert!(world.local().table.take_calls().rows_read < 20);
     world.ann.create(json!({})).await;
     assert_eq!(browser.get(&seen).await.0, 200);
+}
+
+async fn the_inbox_shows_a_signal(World { ann, bob, .. }: &World) {
+    let signal = json!({"content": "Slow", "from_role": "agent", "to_identity": ann.name, "urgency": 0.25});
+    bob.ok("signals.emit.alert", with(signal, json!({"payload": {"seconds": 1.5}}))).await;
+    let (status, page) = Browser::log_in(ann).await.get("view=inbox").await;
+    assert!(status == 200 && page.contains("Slow") && page.contains("urgency 0.25"), "{page}");
 }

@@ -33,7 +33,10 @@ fn a_first_task_goes_round_the_loop() {
 fn options_take_what_people_type() {
     let home = Home::new();
     let _server = home.serve("");
-    let task = home.json(r#"tasks create t --priority -2 --capabilities "Rust, sql" --capabilities go --metadata '{"n": 0}' --max-runtime 2d --not-before 1h"#);
+    let task = home.json(concat!(
+        r#"tasks create t --priority -2 --capabilities "Rust, sql" --capabilities go "#,
+        r#"--metadata '{"n": 0}' --max-runtime 2d --not-before 1h"#
+    ));
     assert_eq!(
         json!([task["priority"], task["capabilities"], task["metadata"], task["max_runtime_seconds"]]),
         json!([-2, ["go", "rust", "sql"], {"n": 0}, 172_800])
@@ -116,4 +119,13 @@ fn a_list_has_no_more_rows_than_its_limit() {
         home.ok(&format!("tasks create {title}"));
     }
     assert_eq!(home.json("tasks list --limit 2")["tasks"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_huge_number_in_a_payload_leaves_the_layout_as_it_is() {
+    let home = Home::new();
+    let _server = home.serve("");
+    let sent = home.ok(r#"emit --type alert --content big --payload '{"n": 123456789012345678901234567890}'"#);
+    assert_has(&sent, "State: pending");
+    assert_has(&home.ok("inbox"), "RECEIPT STATE");
 }

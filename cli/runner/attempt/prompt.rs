@@ -105,7 +105,7 @@ pub fn render(task: &TaskView, run: &RunView, context: &Context, code: Option<&C
     [
         format!("# {}\n\n", task.title.0),
         task.body.iter().flatten().map(|body| format!("{body}\n\n")).collect(),
-        quote("IndexEntry", task.spawn_hint.as_ref().and_then(Option::as_ref)),
+        quote("Hint", task.spawn_hint.as_ref().and_then(Option::as_ref)),
         quote("Metadata", task.metadata.iter().flatten().next().map(ToString::to_string)),
         section("Answers", context.answers.iter().map(answer)),
         section("Comments, newest first", context.comments.iter().map(comment)),

@@ -11,7 +11,6 @@ use chorus_shared::{
     views::{ClaimedView, RenewedView},
 };
 use parking_lot::Mutex;
-use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::client::{self, Client};
@@ -39,13 +38,13 @@ impl Keeper {
     /// Takes note of the run in a write's result. It starts to keep one only when that result is its claim.
     fn observe(&self, result: &mut Value) {
         // Every result that has a task and a run fits this type, whose fields are all optional.
-        let Ok(ClaimedView { run: Some(run), context, .. }) = ClaimedView::deserialize(&*result) else { return };
+        let Ok(ClaimedView { run: Some(run), context, .. }) = client::typed(result) else { return };
         let lease = Duration::from_secs(run.lease_seconds.into());
         let mut runs = self.runs.lock();
         if let Some(kept) = runs.get_mut(&run.id) {
-            if let Ok(mut renewed) = RenewedView::deserialize(&*result) {
-                renewed.new_comments += std::mem::take(&mut kept.unheard_comments);
-                *result = json!(renewed);
+            if let Ok(RenewedView { new_comments, .. }) = client::typed(result) {
+                result["new_comments"] = json!(new_comments + kept.unheard_comments);
+                kept.unheard_comments = 0;
             }
             kept.lease = lease;
             kept.changed.notify_one();

@@ -36,7 +36,7 @@ use chorus_shared::{
     },
 };
 pub use drawing::Format;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 pub use summary::signal_line;
 
@@ -47,12 +47,19 @@ mod layout;
 /// The type of a reply, and the function that lays it out.
 type Renderer = (TypeId, fn(&Value) -> Option<String>);
 
+fn read<View: DeserializeOwned>(reply: &Value) -> Option<View> {
+    let view = crate::client::typed(reply);
+    // The tests run every command's example, so this catches a type that can't read its own reply.
+    debug_assert!(view.is_ok(), "{:?}", view.err());
+    view.ok()
+}
+
 const fn laid_out<View: Layout + DeserializeOwned + 'static>() -> Renderer {
-    (TypeId::of::<View>(), |reply| View::deserialize(reply).ok().map(|view| view.text()))
+    (TypeId::of::<View>(), |reply| read::<View>(reply).map(|view| view.text()))
 }
 
 const fn summarised<View: Summarised + DeserializeOwned + 'static>() -> Renderer {
-    (TypeId::of::<View>(), |reply| View::deserialize(reply).ok().map(|view| view.summary().text()))
+    (TypeId::of::<View>(), |reply| read::<View>(reply).map(|view| view.summary().text()))
 }
 
 const LAYOUTS: &[Renderer] = &[
@@ -101,7 +108,7 @@ pub fn result(entry: &Entry, input: Map<String, Value>, reply: &Value) -> String
     let text = if entry.view_type == TypeId::of::<AppliedPlan>() {
         // A plan's table also shows what was sent.
         let plan = entry.parse_input(input).ok();
-        plan.zip(AppliedPlan::deserialize(reply).ok()).map(|(plan, applied)| reports::plan(&plan, &applied))
+        plan.zip(read::<AppliedPlan>(reply)).map(|(plan, applied)| reports::plan(&plan, &applied))
     } else {
         let mut renderers = LAYOUTS.iter().chain(SUMMARIES.iter().filter(|_| entry.writes()));
         renderers.find(|(view_type, _)| *view_type == entry.view_type).and_then(|(_, render)| render(reply))

@@ -71,7 +71,7 @@ async fn work_off(engine: &Engine, range: Range, chore: Chore, until: Instant) -
     let mut reaped = Reaped::default();
     while Instant::now() < until {
         let Ok(page) = engine.store.seek(Index::Work, &range).await else { return reaped.plus(Reaped::FAILURE) };
-        let chores: Vec<_> = page.iter().map(|hint| handle(engine, hint, chore)).collect();
+        let chores: Vec<_> = page.iter().map(|index_entry| handle(engine, index_entry, chore)).collect();
         reaped = stream::iter(chores)
             .buffer_unordered(TASKS_AT_ONCE)
             .fold(reaped, |sum, part| async move { sum.plus(part) })
@@ -84,21 +84,21 @@ async fn work_off(engine: &Engine, range: Range, chore: Chore, until: Instant) -
     reaped
 }
 
-async fn handle(engine: &Engine, hint: &IndexEntry, chore: Chore) -> Reaped {
+async fn handle(engine: &Engine, index_entry: &IndexEntry, chore: Chore) -> Reaped {
     let none = Reaped::default();
     let done = match chore {
-        Chore::Task => tasks::store_timeouts(engine, &keys::task_of(&hint.key))
+        Chore::Task => tasks::store_timeouts(engine, &keys::task_of(&index_entry.key))
             .await
             .map(|lapsed| Reaped { reclaimed: lapsed.into(), ..none }),
         Chore::Signal => {
-            signals::store_timeouts(engine, &SignalId::from_text(&hint.key.partition)).await.map(|()| none)
+            signals::store_timeouts(engine, &SignalId::from_text(&index_entry.key.partition)).await.map(|()| none)
         }
-        Chore::Job => job_steps::finish(engine, &keys::job_of(&hint.key), Instant::now())
+        Chore::Job => job_steps::finish(engine, &keys::job_of(&index_entry.key), Instant::now())
             .await
             .map(|_| Reaped { jobs: 1, ..none }),
     };
     done.unwrap_or_else(|error| {
-        tracing::warn!(row = hint.key.partition, %error, "left for the next pass");
+        tracing::warn!(row = index_entry.key.partition, %error, "left for the next pass");
         Reaped::FAILURE
     })
 }

@@ -45,8 +45,14 @@ pub async fn sweep_outbox(engine: &Engine, queue: &dyn Queue, until: Until, allo
         while Instant::now() < deadline {
             let page = engine.store.seek(Index::Feed, &range).await?;
             let Some(last) = page.last() else { break };
-            relay_to(engine, queue, &webhooks, page.iter().map(|hint| hint.key.clone()).collect(), Time::default())
-                .await?;
+            relay_to(
+                engine,
+                queue,
+                &webhooks,
+                page.iter().map(|index_entry| index_entry.key.clone()).collect(),
+                Time::default(),
+            )
+            .await?;
             if last.sort <= settled {
                 engine.transact(&SweepCursor { feed: range.partition.clone(), position: last.sort.clone() }).await?;
             }
@@ -86,9 +92,9 @@ pub async fn queue_due(engine: &Engine, queue: &dyn Queue, head_start: Duration)
             .store
             .seek(Index::Work, &ranges::due_deliveries(&webhook.id).due_by(due_by).first(QUEUED_PER_WEBHOOK))
             .await?;
-        let messages = due.into_iter().map(|hint| Message {
+        let messages = due.into_iter().map(|index_entry| Message {
             webhook: webhook.id.clone(),
-            delivery: WebhookDeliveryId::from_text(hint.key.partition),
+            delivery: WebhookDeliveryId::from_text(index_entry.key.partition),
         });
         queue.send(messages.collect(), Duration::ZERO).await;
     }

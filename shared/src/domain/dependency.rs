@@ -19,15 +19,15 @@ pub struct External {
 }
 
 impl External {
-    const GATES: &str = "approval";
+    const APPROVAL_SYSTEM: &str = "approval";
 
     pub fn of_approval(id: &SignalId) -> Self {
-        Self { system: Name::known(Self::GATES), id: Label(id.to_string()), state: None }
+        Self { system: Name::known(Self::APPROVAL_SYSTEM), id: Label(id.to_string()), state: None }
     }
 
     /// The approval request that this stands for, if it does.
     pub fn approval_id(&self) -> Option<SignalId> {
-        (self.system.as_str() == Self::GATES).then(|| SignalId::from_text(&self.id.0))
+        (self.system.as_str() == Self::APPROVAL_SYSTEM).then(|| SignalId::from_text(&self.id.0))
     }
 
     pub fn is_satisfied(&self) -> bool {

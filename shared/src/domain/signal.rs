@@ -90,9 +90,17 @@ impl Routing {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, JsonSchema)]
 #[schemars(inline, extend("minimum" = 0, "maximum" = 1))]
 pub struct Urgency(pub f64);
+
+impl<'de> Deserialize<'de> for Urgency {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // With serde_json's arbitrary precision, only `Number` can read a fraction inside a flattened struct.
+        let number = serde_json::Number::deserialize(deserializer)?;
+        number.as_f64().map(Self).ok_or_else(|| serde::de::Error::custom("is not a number from 0 to 1"))
+    }
+}
 
 impl Default for Urgency {
     fn default() -> Self {

@@ -1,4 +1,6 @@
-//! Load, decide, commit: the transaction that every command and background task runs in. It knows no feature.
+//! Load, decide, commit: the transaction that every command and background task runs in.
+//!
+//! It also holds what must happen inside a commit, such as numbering signals, and what one process keeps in memory.
 
 mod addresses;
 mod cache;
@@ -7,6 +9,7 @@ mod claims_in_progress;
 mod clock;
 mod entropy;
 mod error;
+mod leases;
 mod pause;
 mod retry;
 mod settings;

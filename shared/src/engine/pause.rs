@@ -9,7 +9,7 @@ use async_trait::async_trait;
 
 use super::{Engine, Tx, TxResult, UnitOfWork};
 use crate::{
-    domain::{Code, Error, Name, Period, Result, Task, Time, rules::Change},
+    domain::{Code, Error, Period, Result, Time},
     store::{Instance, Pause, keys},
 };
 
@@ -167,18 +167,5 @@ impl UnitOfWork for Keep<'_> {
         }
         tx.commit().await?;
         Ok(pause)
-    }
-}
-
-impl Engine {
-    /// Opens a task as it stands now: its lease is lengthened by any pause that it spanned, and ended if it has
-    /// expired.
-    pub fn open_task(&self, mut task: Task, actor: Name) -> Change {
-        if let Some(run) = &mut task.run
-            && let Some(pause) = *self.last_pause.lock()
-        {
-            run.outlast(pause);
-        }
-        Change::open(task, actor, self.now())
     }
 }

@@ -47,7 +47,7 @@ pub struct Search {
 
 struct Candidate {
     rank: String,
-    hint: IndexEntry,
+    index_entry: IndexEntry,
 }
 
 impl Search {
@@ -78,7 +78,7 @@ impl Search {
         let mut candidates = self.candidates(tx.engine).await?;
         while let Some(best) = candidates.first().map(|best| best.rank.clone()) {
             // Others in this process may be claiming all that there is, and may yet fail.
-            let (reservation, hint) =
+            let (reservation, index_entry) =
                 reserve_one(tx.engine, &mut candidates, tx.receipt_key).ok_or(TxError::LostRace)?;
             let change = tasks::open_if_readable(tx, &reservation.task).await?;
             let has_lapsed = change.as_ref().is_some_and(|change| change.lapsed);
@@ -86,11 +86,11 @@ impl Search {
                 tx.reservation = Some(reservation);
                 return Ok(Some(change));
             }
-            tx.forget(&hint.key);
+            tx.forget(&index_entry.key);
             if has_lapsed {
                 tasks::store_timeouts(tx.engine, &reservation.task).await?;
             }
-            self.stale.insert(hint);
+            self.stale.insert(index_entry);
             stale_in_a_row += 1;
             // What is left may no longer hold the head of the best lane.
             let same_priority =
@@ -117,17 +117,19 @@ impl Search {
         Ok(found)
     }
 
-    fn candidate(&self, hint: &IndexEntry, position: &str) -> Option<Candidate> {
-        let rank = self.lanes.rank(position).filter(|_| !self.stale.contains(hint))?;
-        Some(Candidate { rank: rank.to_owned(), hint: hint.clone() })
+    fn candidate(&self, index_entry: &IndexEntry, position: &str) -> Option<Candidate> {
+        let rank = self.lanes.rank(position).filter(|_| !self.stale.contains(index_entry))?;
+        Some(Candidate { rank: rank.to_owned(), index_entry: index_entry.clone() })
     }
 
     async fn due(&self, engine: &Engine, range: Range) -> Result<Vec<Candidate>> {
         let mut range = range.first(DUE_PAGE);
         loop {
             let page = engine.store.seek(Index::Work, &range).await?;
-            let found: Vec<_> =
-                page.iter().filter_map(|hint| self.candidate(hint, ranges::untimed(&hint.sort))).collect();
+            let found: Vec<_> = page
+                .iter()
+                .filter_map(|index_entry| self.candidate(index_entry, ranges::untimed(&index_entry.sort)))
+                .collect();
             match page.last() {
                 Some(last) if found.is_empty() && page.len() == DUE_PAGE => range = range.after(&last.sort),
                 _ => return Ok(found),
@@ -154,7 +156,7 @@ impl Search {
                 Some(page) => page,
                 None => read(&from).await?,
             };
-            found.extend(page.iter().filter_map(|hint| self.candidate(hint, &hint.sort)));
+            found.extend(page.iter().filter_map(|index_entry| self.candidate(index_entry, &index_entry.sort)));
             next = page.last().filter(|_| page.len() == limit).and_then(|last| self.lanes.next_lane(&last.sort));
             looked_at.push(from);
         }
@@ -179,10 +181,10 @@ fn reserve_one<'a>(
     if request.is_some() && reserved.values().any(|other| other.as_ref() == request) {
         return None;
     }
-    candidates.retain(|candidate| !reserved.contains_key(&keys::task_of(&candidate.hint.key)));
+    candidates.retain(|candidate| !reserved.contains_key(&keys::task_of(&candidate.index_entry.key)));
     let best = candidates.first()?;
     let equals = candidates.partition_point(|other| WorkerLanes::have_same_priority(&other.rank, &best.rank));
-    let Candidate { hint, .. } = candidates.remove((equals as f64 * spread) as usize);
-    let reservation = engine.claiming.reserve(reserved, keys::task_of(&hint.key), request.cloned());
-    Some((reservation, hint))
+    let Candidate { index_entry, .. } = candidates.remove((equals as f64 * spread) as usize);
+    let reservation = engine.claiming.reserve(reserved, keys::task_of(&index_entry.key), request.cloned());
+    Some((reservation, index_entry))
 }

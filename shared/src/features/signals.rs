@@ -37,7 +37,9 @@ pub fn save(tx: &mut Tx<'_>, OpenSignal { signal, entry: before, .. }: OpenSigna
     let after = InboxEntry::of(&signal);
     if after != before {
         // The row of a pulse may belong to a later one by now.
-        before.iter().filter(|entry| entry.pulse_of.is_none()).for_each(|entry| tx.delete_unchecked(entry.key()));
+        if let Some(entry) = before.filter(|entry| entry.pulse_of.is_none()) {
+            tx.delete_unchecked(entry.key());
+        }
         if let Some(entry) = &after {
             tx.put_unchecked(entry);
         }

@@ -113,7 +113,9 @@ pub fn save(tx: &mut Tx<'_>, mut change: Change) -> (Task, Vec<Run>) {
     for run in &ended_runs {
         tx.put_unchecked(&EndedRun { task: task.id.clone(), run: run.clone() });
     }
-    checkouts.values().for_each(|checkout| tx.put_unchecked(checkout));
+    for checkout in checkouts.values() {
+        tx.put_unchecked(checkout);
+    }
     if let Some(comment) = &comment {
         tx.put_unchecked(comment);
     }

@@ -27,7 +27,7 @@ impl Source {
             to: range.to.clone().min(window.to.clone()),
             ..*window
         };
-        let hints = match self {
+        let index_entries = match self {
             Source::Table(range) => {
                 return Ok(store
                     .query_rows(&narrowed(range))
@@ -37,26 +37,26 @@ impl Source {
                     .collect());
             }
             Source::Index(index, range) => store.seek(*index, &narrowed(range)).await?,
-            Source::Known(hints) => first_inside(window, hints.clone()),
+            Source::Known(index_entries) => first_inside(window, index_entries.clone()),
             Source::Merged(sources) | Source::Signals(sources) => {
                 let sources: Vec<_> = sources.iter().map(|(index, range)| (*index, narrowed(range))).collect();
-                let mut hints =
+                let mut index_entries =
                     try_join_all(sources.iter().map(|(index, range)| store.seek(*index, range))).await?.concat();
                 if matches!(self, Source::Signals(_)) {
-                    hints.iter_mut().for_each(|hint| hint.key = listed_signal(&hint.sort));
+                    index_entries.iter_mut().for_each(|index_entry| index_entry.key = listed_signal(&index_entry.sort));
                 }
-                first_inside(window, hints)
+                first_inside(window, index_entries)
             }
         };
-        let mut rows = store.rows(hints.iter().map(|hint| hint.key.clone()).collect()).await?;
-        Ok(hints.into_iter().map(|hint| (hint.sort, rows.remove(&hint.key))).collect())
+        let mut rows = store.rows(index_entries.iter().map(|index_entry| index_entry.key.clone()).collect()).await?;
+        Ok(index_entries.into_iter().map(|index_entry| (index_entry.sort, rows.remove(&index_entry.key))).collect())
     }
 }
 
-fn first_inside(window: &Range, mut hints: Vec<IndexEntry>) -> Vec<IndexEntry> {
-    hints.retain(|hint| (&window.from..=&window.to).contains(&&hint.sort));
-    hints.sort_by(|a, b| if window.descending { b.sort.cmp(&a.sort) } else { a.sort.cmp(&b.sort) });
-    hints.dedup();
-    hints.truncate(window.limit);
-    hints
+fn first_inside(window: &Range, mut index_entries: Vec<IndexEntry>) -> Vec<IndexEntry> {
+    index_entries.retain(|index_entry| (&window.from..=&window.to).contains(&&index_entry.sort));
+    index_entries.sort_by(|a, b| if window.descending { b.sort.cmp(&a.sort) } else { a.sort.cmp(&b.sort) });
+    index_entries.dedup();
+    index_entries.truncate(window.limit);
+    index_entries
 }

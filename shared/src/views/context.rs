@@ -7,8 +7,7 @@ use crate::contract::{Texts, prelude::*};
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Context {
-    /// Earlier attempts, with their notes, summaries, deliveries and review feedback. Of the excused ones, only the
-    /// latest.
+    /// Earlier attempts, with their notes, summaries, deliveries and reviews. Of the excused ones, only the latest.
     pub attempts: Vec<EarlierAttempt>,
     /// How the questions and approvals that the task waited on were decided.
     pub answers: Vec<Answer>,

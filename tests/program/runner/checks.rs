@@ -47,7 +47,8 @@ fn an_agent_cannot_get_round_the_check(shop: Workshop) {
         rewrites) echo "check = 'true'" > chorus.toml; commit bug ;;
         hides) rm bug ;;
         completes) chorus runs terminate $CHORUS_RUN_ID --state completed --summary done ;;
-        vouches) chorus deliveries create $CHORUS_RUN_ID --kind patch --commits $(git rev-parse HEAD) --checks '{"name": "check", "status": "passed"}' || true
+        vouches) chorus deliveries create $CHORUS_RUN_ID --kind patch --commits $(git rev-parse HEAD) \
+            --checks '{"name": "check", "status": "passed"}' || true
             chorus runs submit $CHORUS_RUN_ID --summary done ;;
         reports) chorus deliveries create $CHORUS_RUN_ID --kind report --summary done ;;
         esac"#,

@@ -172,7 +172,10 @@ fn blockers_that_conflict_are_left_for_the_agent_to_merge(shop: Workshop) {
     let (left, right) = (shop.create("side --base-repo shop"), shop.create("side --base-repo shop"));
     let [diligent, careless] = ["diligent", "careless"]
         .map(|title| shop.create(&format!("{title} --base-repo shop --blocked-by {left},{right}")));
-    shop.agent(r#"[ "$title" != diligent ] || git merge -q -X ours --no-edit $(echo "$prompt" | sed -n 's/.*`git merge \([0-9a-f]*\)`.*/\1/p'); commit same"#);
+    shop.agent(
+        r#"[ "$title" != diligent ] || git merge -q -X ours --no-edit $(echo "$prompt" |
+        sed -n 's/.*`git merge \([0-9a-f]*\)`.*/\1/p'); commit same"#,
+    );
     shop.drain("");
     assert_eq!(
         [&diligent, &careless].map(|task| shop.last_run(task)["state"].take()),

@@ -16,7 +16,8 @@ on_each_store! {
 
 /// Defines `say TEXT`, which prints a message as Claude Code would.
 const PRELUDE: &str = r#"title=$(sed -n '1s/^# //p')
-say() { echo '{"type": "assistant", "message": {"id": "'$1'", "model": "m", "content": [{"type": "text", "text": "'$1'"}], "usage": {"input_tokens": 7}}}'; }
+say() { echo '{"type": "assistant", "message": {"id": "'$1'", "model": "m",' \
+    '"content": [{"type": "text", "text": "'$1'"}], "usage": {"input_tokens": 7}}}'; }
 echo '{"type": "system", "subtype": "init", "session_id": "s1"}'
 "#;
 
@@ -55,7 +56,8 @@ fn a_cut_malformed_or_unknown_stream_gives_a_readable_log_and_the_right_ending(s
 }
 
 fn a_limit_pauses_the_agent_until_the_providers_reset(shop: Workshop) {
-    let script = r#"echo '{"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": '$(($(date +%s) + 9000))'}}'
+    let script = r#"echo '{"type": "rate_limit_event",' \
+        '"rate_limit_info": {"status": "rejected", "resetsAt": '$(($(date +%s) + 9000))'}}'
         echo '{"type": "result", "is_error": true, "api_error_status": 429, "result": "You have hit your limit"}'
             exit 1"#;
     let task = shop.create("t");

@@ -30,9 +30,7 @@ impl Command for CreateCheckout {
         let checkout = match (&self.reuse, self.kind) {
             (Some(id), kind) => {
                 let checkout = runs::open_checkout(tx, &change, id).await?;
-                if kind.is_some_and(|kind| kind != checkout.kind) {
-                    return Err(Error::invalid("kind", "differs from that of the checkout to reuse").into());
-                }
+                checkout.require_kind(kind)?;
                 change.reuse_checkout(checkout, &self.fields)?
             }
             (None, Some(kind)) => change.add_checkout(kind, &self.fields)?,

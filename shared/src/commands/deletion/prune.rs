@@ -59,10 +59,10 @@ impl Command for PruneTasks {
         if let Some((sort, _)) = (PageStart { limit: None, after: self.after.clone() }).place(LIST)? {
             range = range.after(&sort);
         }
-        let hints = engine.store.seek(Index::Feed, &range).await?;
+        let index_entries = engine.store.seek(Index::Feed, &range).await?;
         let cutoff = engine.now().plus_millis(-1000 * i64::from(self.older_than_seconds));
         let is_old = |task: &Task| task.is_terminal() && task.dispute.is_none() && task.updated_at <= cutoff;
-        let mut old = reader.tasks(hints.iter().map(|hint| hint.key.clone()).collect()).await?;
+        let mut old = reader.tasks(index_entries.iter().map(|index_entry| index_entry.key.clone()).collect()).await?;
         old.retain(is_old);
         let needed = still_needed(&reader, &old, is_old).await?;
 
@@ -79,7 +79,7 @@ impl Command for PruneTasks {
                 return Ok(Pruned { end: resuming_after(last.id.suffix()), ..pruned });
             }
         }
-        let last = hints.last().filter(|_| hints.len() == limits::PRUNED_TASKS);
+        let last = index_entries.last().filter(|_| index_entries.len() == limits::PRUNED_TASKS);
         Ok(Pruned { end: last.map(|last| resuming_after(&last.sort)).unwrap_or_default(), ..pruned })
     }
 }

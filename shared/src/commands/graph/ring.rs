@@ -18,13 +18,16 @@ impl Query for GetRingGraph {
         reader.ring(&self.name).await?;
         let unfinished = [TaskState::Blocked, TaskState::Ready, TaskState::Todo, TaskState::Triage];
         let ranges = unfinished.map(|state| ranges::tasks_in(&self.name, state).first(WALKED_TASKS + 1));
-        let mut hints = try_join_all(ranges.iter().map(|range| reader.engine.store.seek(Index::Status, range))).await?;
-        let is_cut_short = hints.iter().map(Vec::len).sum::<usize>() > WALKED_TASKS;
+        let mut index_entries =
+            try_join_all(ranges.iter().map(|range| reader.engine.store.seek(Index::Status, range))).await?;
+        let is_cut_short = index_entries.iter().map(Vec::len).sum::<usize>() > WALKED_TASKS;
         if is_cut_short {
             // The oldest of each state, and few enough to leave room for what they depend on.
-            hints.iter_mut().for_each(|of_state| of_state.truncate(WALKED_TASKS / (4 * unfinished.len())));
+            index_entries.iter_mut().for_each(|of_state| of_state.truncate(WALKED_TASKS / (4 * unfinished.len())));
         }
-        let mut walk = Walk::from(reader.tasks(hints.concat().into_iter().map(|hint| hint.key).collect()).await?);
+        let mut walk = Walk::from(
+            reader.tasks(index_entries.concat().into_iter().map(|index_entry| index_entry.key).collect()).await?,
+        );
         walk.is_cut_short = is_cut_short;
         walk.follow(reader, walk.tasks.keys().cloned().collect(), |task| task.blockers().cloned().collect()).await?;
         Ok(walk.into())

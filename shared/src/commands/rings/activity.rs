@@ -34,8 +34,10 @@ impl Query for GetRingActivity {
 
     async fn read(self, reader: &Reader<'_>) -> Result<RingActivity> {
         let (store, ring) = (&reader.engine.store, reader.ring(&self.name).await?);
-        let hints = store.seek(Index::Feed, &ranges::ring_events(&ring.name).reversed_if(true).first(CHANGES)).await?;
-        let batches: Vec<EventBatch> = store.get_readable(hints.into_iter().map(|hint| hint.key).collect()).await?;
+        let index_entries =
+            store.seek(Index::Feed, &ranges::ring_events(&ring.name).reversed_if(true).first(CHANGES)).await?;
+        let batches: Vec<EventBatch> =
+            store.get_readable(index_entries.into_iter().map(|index_entry| index_entry.key).collect()).await?;
 
         let [newest, oldest] =
             [batches.first(), batches.last()].map(|batch| batch.map_or(reader.engine.now(), |batch| batch.at));

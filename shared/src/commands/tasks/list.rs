@@ -57,8 +57,10 @@ impl ListTasks {
                 let (leased, submitted) = (ranges::leased(ring), ranges::submitted(ring));
                 let (leased, submitted) =
                     try_join(store.seek(Index::Work, &leased), store.seek(Index::Work, &submitted)).await?;
-                let by_age =
-                    |hint: IndexEntry| IndexEntry { sort: keys::task_of(&hint.key).suffix().to_owned(), ..hint };
+                let by_age = |index_entry: IndexEntry| IndexEntry {
+                    sort: keys::task_of(&index_entry.key).suffix().to_owned(),
+                    ..index_entry
+                };
                 Source::Known(leased.into_iter().chain(submitted).map(by_age).collect())
             }
             (Some(ExecutionState::Degraded), _) => Source::Index(Index::Work, ranges::held(ring)),

@@ -67,7 +67,7 @@ async fn others_succeeded_since_last_excuse(tx: &Tx<'_>, task: &Task) -> Result<
     let Some(since) = task.last_excused_at else { return Ok(false) };
     let store = &tx.engine.store;
     let latest = ranges::ring_events(&task.ring).after(&position_at(since)).reversed_if(true).first(SEARCHED_CHANGES);
-    let keys = store.seek(Index::Feed, &latest).await?.into_iter().map(|hint| hint.key);
+    let keys = store.seek(Index::Feed, &latest).await?.into_iter().map(|index_entry| index_entry.key);
     let batches: Vec<EventBatch> = store.find_many(keys.filter(|key| keys::task_of(key) != task.id).collect()).await?;
     let mut events = batches.iter().flat_map(|batch| &batch.events);
     Ok(events.any(|event| matches!(event.kind, EventKind::TaskCompleted | EventKind::RunSubmitted)))

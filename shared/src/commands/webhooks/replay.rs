@@ -34,7 +34,9 @@ impl Command for ReplayWebhook {
         if rows.is_empty() {
             let dead = ranges::webhook_deliveries_in(&webhook.id, WebhookStatus::DeadLetter)
                 .first(limits::REPLAYS_PER_CALL + 1);
-            rows.extend(tx.engine.store.seek(Index::Status, &dead).await?.into_iter().map(|hint| hint.key));
+            rows.extend(
+                tx.engine.store.seek(Index::Status, &dead).await?.into_iter().map(|index_entry| index_entry.key),
+            );
         }
         let more = rows.len() > limits::REPLAYS_PER_CALL;
         rows.truncate(limits::REPLAYS_PER_CALL);

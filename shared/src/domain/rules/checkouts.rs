@@ -31,6 +31,15 @@ impl CheckoutFields {
     }
 }
 
+impl Checkout {
+    pub fn require_kind(&self, given: Option<CheckoutKind>) -> Result<()> {
+        if given.is_some_and(|kind| kind != self.kind) {
+            return Err(Error::invalid("kind", "differs from that of the checkout to reuse"));
+        }
+        Ok(())
+    }
+}
+
 impl Change {
     /// The attempt whose lease an update of `checkout` needs. None if anyone may make it, as part of clearing up.
     ///

@@ -15,8 +15,7 @@ use crate::domain::{
 pub struct TaskFields {
     /// What to do, in as much detail as the worker needs.
     pub body: Option<Prose>,
-    /// `ready` (the default), or `triage` or `todo`, which never start by themselves. In an update, `blocked` holds the
-    /// task.
+    /// `ready` (the default), or `triage` or `todo`, which never start by themselves. In an update, `blocked` holds it.
     pub state: Option<TaskState>,
     /// Higher goes first. Default 0.
     pub priority: Option<i32>,

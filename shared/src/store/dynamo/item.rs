@@ -68,7 +68,7 @@ pub fn placed_row(mut item: Item) -> TableResult<(Row, Placement)> {
     ))
 }
 
-pub fn hint(mut item: Item, index: Index) -> TableResult<IndexEntry> {
+pub fn index_entry(mut item: Item, index: Index) -> TableResult<IndexEntry> {
     Ok(IndexEntry { sort: take(&mut item, key_attributes(Some(index)).1)?, key: take_key(&mut item)? })
 }
 

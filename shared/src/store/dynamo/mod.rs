@@ -159,7 +159,7 @@ impl Table for DynamoTable {
     }
 
     async fn seek(&self, index: Index, range: &Range) -> TableResult<Vec<IndexEntry>> {
-        self.read_range(Some(index), range).await?.into_iter().map(|found| item::hint(found, index)).collect()
+        self.read_range(Some(index), range).await?.into_iter().map(|found| item::index_entry(found, index)).collect()
     }
 
     async fn scan(&self, after: Option<&Key>) -> TableResult<ScanPage> {

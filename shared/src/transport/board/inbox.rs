@@ -28,7 +28,7 @@ fn name_in_address(view: Option<InboxView>) -> String {
 }
 
 pub async fn page(visit: &Visit<'_>) -> Result<Page> {
-    let chosen = TABS.iter().find_map(|(view, _)| view.filter(|_| name_in_address(*view) == visit.asked("signals")));
+    let chosen = TABS.iter().find_map(|(view, _)| view.filter(|_| name_in_address(*view) == visit.asked("shelf")));
     let start = PageStart { limit: Some(SIGNALS_PER_PAGE), after: visit.asked_label("after") };
     let request = ListInbox { view: chosen, min_urgency: None, include_snoozed: None, wait_seconds: None, start };
     let inbox = visit.call(request).await?;
@@ -38,7 +38,7 @@ pub async fn page(visit: &Visit<'_>) -> Result<Page> {
                 h1 { "Inbox" }
                 nav aria-label="Inbox views" {
                     @for (view, label) in TABS {
-                        @let address = visit.link(&[("signals", &name_in_address(view)), ("after", "")]);
+                        @let address = visit.link(&[("shelf", &name_in_address(view)), ("after", "")]);
                         a href=(address) aria-current=[(view == chosen).then_some("page")] { (label) }
                     }
                 }

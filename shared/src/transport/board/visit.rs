@@ -64,7 +64,7 @@ impl Visit<'_> {
 
     /// This page's own address, with `changes`.
     pub fn link(&self, changes: &[(&str, &str)]) -> String {
-        const KEPT: [&str; 8] = ["ring", "view", "task", "search", "assignee", "state", "signals", "after"];
+        const KEPT: [&str; 8] = ["ring", "view", "task", "search", "assignee", "state", "shelf", "after"];
         let changed = |name| changes.iter().find(|(changed, _)| *changed == name).map(|(_, value)| *value);
         link(&KEPT.map(|name| (name, changed(name).unwrap_or(self.asked(name)))))
     }

@@ -73,7 +73,7 @@ impl Sample {
             slices.extend([&outside, &unstarted, &blocked]);
         }
         let mut ids = Vec::from_iter(slices.into_iter().flat_map(Slice::tasks));
-        ids.extend(oldest_ready.iter().map(|hint| keys::task_of(&hint.key)));
+        ids.extend(oldest_ready.iter().map(|index_entry| keys::task_of(&index_entry.key)));
         let mut walk = Walk::default();
         walk.add(reader, ids).await?;
 

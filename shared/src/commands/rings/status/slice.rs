@@ -21,7 +21,7 @@ impl Slice {
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = TaskId> {
-        self.first.iter().map(|hint| keys::task_of(&hint.key))
+        self.first.iter().map(|index_entry| keys::task_of(&index_entry.key))
     }
 
     pub fn is_whole(&self) -> bool {
