@@ -2,6 +2,7 @@
 //!
 //! The steps of an attempt only say what happened, as a [`Setback`]. [`judge`] turns that into a [`Verdict`].
 
+use anstream::adapter::strip_str;
 use chorus_shared::domain::{
     Code, Excuse, RunState, Time,
     rules::{LEASE_EXPIRED, MAX_RUNTIME_EXCEEDED},
@@ -172,7 +173,7 @@ pub fn judge(setback: &Setback, agent_is_suspect: bool) -> Verdict {
 }
 
 fn judge_agent(agent: &AgentFailure, is_suspect: bool) -> Verdict {
-    let said = agent.error.as_ref().map(|error| format!(": {}", error.message)).unwrap_or_default();
+    let said = agent.error.as_ref().map(|error| format!(": {}", strip_str(&error.message))).unwrap_or_default();
     if let Some(error) = &agent.error
         && let Some((excuse, meaning)) = trouble_with_provider(error)
     {

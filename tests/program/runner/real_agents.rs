@@ -20,7 +20,7 @@ macro_rules! with_each_agent {
         $(#[test]
         #[ignore = "run it with tests/agents/run"]
         fn $case() {
-            super::$case(&super::Lab::new(), stringify!($agent));
+            super::$case(&super::Lab::for_agent(stringify!($agent)), stringify!($agent));
         })+
     };
 }
@@ -57,6 +57,15 @@ impl Lab {
         shop.commit_file("chorus.toml", "check = 'python3 -m unittest -q'");
         let runner_key = shop.home.json("identities create builder")["api_key"].as_str().unwrap().to_owned();
         Self { shop, runner_key, _model: model }
+    }
+
+    fn for_agent(agent: &str) -> Self {
+        let lab = Self::new();
+        if agent == "opencode" {
+            // Logging in creates its database. Two first runs at once would race to create it.
+            lab.shop.shell("opencode session list");
+        }
+        lab
     }
 
     fn create(&self, script: &str, more: &str) -> Value {
