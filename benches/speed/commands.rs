@@ -101,7 +101,8 @@ impl Subject {
     }
 
     fn command_line(&self, entry: &Entry, input: &Value) -> String {
-        let mut words = Vec::from_iter(entry.spec.name.split('.').map(|word| word.replace('_', "-")));
+        let verb = entry.spec.name.replace("usage.get", "usage");
+        let mut words = Vec::from_iter(verb.split('.').map(|word| word.replace('_', "-")));
         if input["tasks"].is_array() {
             fs::write(self.home.path().join("rows.json"), input.to_string()).unwrap();
             return format!("{} rows.json", words.join(" "));
