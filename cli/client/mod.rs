@@ -24,7 +24,6 @@ use serde_json::{Map, Value, json, value::RawValue};
 use crate::client::profile::Profile;
 
 mod long_calls;
-
 pub mod profile;
 mod refusal;
 

@@ -104,7 +104,7 @@ pub fn render(task: &TaskView, run: &RunView, context: &Context, code: Option<&C
     let setup_failure = code.and_then(|code| code.setup_failure.as_ref());
     [
         format!("# {}\n\n", task.title.0),
-        task.body.iter().flatten().map(|body| format!("{body}\n\n")).collect(),
+        task.body().map(|body| format!("{body}\n\n")).unwrap_or_default(),
         quote("Hint", task.spawn_hint.as_ref().and_then(Option::as_ref)),
         quote("Metadata", task.metadata.iter().flatten().next().map(ToString::to_string)),
         section("Answers", context.answers.iter().map(answer)),

@@ -72,21 +72,21 @@ impl Envelope {
         }
         caller.require_may_send_as(self.from_identity.as_ref(), &self.from_role)?;
         self.check_address(tx, signal_type).await?;
-        let confined_to = caller.ring_of_run().cloned();
-        let mut to = self.to.clone();
+        let (id, sender) = (SignalId::new(tx.engine.unique()), (caller.name.clone(), self.from_role.clone()));
+        let mut signal = Signal {
+            urgency: self.urgency.unwrap_or_default(),
+            from_run: caller.run.clone(),
+            ..Signal::new(id, signal_type, content.0.clone(), sender, self.to.clone(), tx.engine.now())
+        };
         if caller.run.is_some() {
             let left = || Code::Forbidden.because(format!("`{}` is no longer in this run's ring", caller.name));
-            let ring = confined_to.as_ref().ok_or_else(left)?;
-            if let Some(name) = &to.to_identity {
-                directory::member(tx.engine, "to_identity", name, ring).await?;
-            }
-            if to == Address::default() {
-                to.to_ring = Some(ring.clone());
+            let ring = caller.ring_of_run().ok_or_else(left)?;
+            confine(tx, &mut signal, ring).await?;
+            if signal.to == Address::default() {
+                signal.to.to_ring = Some(ring.clone());
             }
         }
-        let (id, sender) = (SignalId::new(tx.engine.unique()), (caller.name.clone(), self.from_role.clone()));
-        let signal = Signal::new(id, signal_type, content.0.clone(), sender, to, tx.engine.now());
-        Ok(Signal { urgency: self.urgency.unwrap_or_default(), from_run: caller.run.clone(), confined_to, ..signal })
+        Ok(signal)
     }
 
     async fn check_address(&self, tx: &Tx<'_>, signal_type: SignalType) -> Result<()> {

@@ -130,14 +130,16 @@ impl Change {
         }
         let Some(words) = summary.filter(|words| !words.is_blank()) else { return Ok(()) };
         let (attempt, was_under_review) = (run.attempt, run.has_been_submitted());
-        let (primary, earlier_summary) = (run.primary_delivery().cloned(), run.summary.clone());
+        let earlier_summary = run.summary.clone();
         self.summarise(summary)?;
-        let has_changed = self.live_run()?.summary != earlier_summary;
+        let run = self.live_run()?;
+        let has_changed = run.summary != earlier_summary;
         let fields = DeliveryFields { is_primary: Some(true), summary: Some(words.clone()), ..Default::default() };
-        match primary {
+        match run.primary_delivery() {
             None => self.add_delivery(DeliveryKind::Report, &fields, None).map(drop),
             // A reviewer may have read the earlier summary, so the new one is a new revision.
             Some(primary) if was_under_review && has_changed && !primary.is_final() => {
+                let primary = primary.clone();
                 self.write_delivery(attempt, primary, &fields, None, EventKind::DeliveryUpdated)
             }
             Some(_) => Ok(()),
