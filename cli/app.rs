@@ -9,10 +9,10 @@ use clap_complete::Shell;
 use tokio::runtime::Builder;
 
 use crate::{
-    demo, runner, server,
+    demo, lander, runner, server,
     server::admin,
-    terminal,
-    verbs::{board, catalog_verb, flags, graph, login, logs, mcp, tail, transfer},
+    terminal, up,
+    verbs::{board, catalog_verb, diff, flags, graph, login, logs, mcp, review, tail, transfer},
 };
 
 pub const JSON: &str = "json";
@@ -23,6 +23,7 @@ const GROUPS: &[(&str, &str)] = &[
     ("logs", "Write and read a run's log"),
     ("runners", "Say what a runner has paused"),
     ("deliveries", "Hand in and review work"),
+    ("landing", "See what waits to be merged, and say what a lander is doing"),
     ("checkouts", "Record the sandboxes that runs work in"),
     ("plans", "Create many tasks and their edges from a file"),
     ("signals", "Send and read signals"),
@@ -48,6 +49,8 @@ const SHORTCUTS: &[(&str, &str)] =
 
 const EXAMPLES: &str = "Examples:
   chorus demo
+  chorus up plan.yaml --agent claude --jobs 3 --check 'npm test'
+  chorus review
   chorus serve
   chorus tasks create --title \"first task\" --ring dev
   chorus tasks claim-next
@@ -58,9 +61,15 @@ CHORUS_URL and CHORUS_API_KEY take the place of the saved profile.";
 
 #[derive(Subcommand)]
 enum Own {
+    /// Take a plan to tested, reviewed work on your branch
+    Up(up::Options),
+    /// Read submitted work, and approve it or ask for changes
+    Review(review::Options),
+    /// Show what a task's latest delivery changes
+    Diff(diff::Options),
     /// Run Chorus in this process
     Serve(server::Options),
-    /// Watch workers drain an example plan, on a throw-away store
+    /// Watch `up` take an example plan to main, in a throw-away repository
     Demo {
         /// Leave the board up afterwards
         #[arg(long)]
@@ -74,6 +83,8 @@ enum Own {
     },
     /// Run an agent on each task that comes, in a checkout of its own
     Work(runner::Options),
+    /// Test approved patches, and merge them into their base branch
+    Land(lander::Options),
     /// Show what an agent said, ran and changed
     Logs(logs::Options),
     /// Serve MCP on standard input and output
@@ -180,6 +191,10 @@ pub fn dispatch(matches: &ArgMatches, chosen: Option<&'static Entry>) -> Result<
         Ok(Own::Login(options)) => runtime.block_on(login::run(options, as_json)),
         Ok(Own::Admin(action)) => runtime.block_on(admin::run(action, as_json)),
         Ok(Own::Work(options)) => runtime.block_on(runner::run(options)),
+        Ok(Own::Land(options)) => runtime.block_on(lander::run(options)),
+        Ok(Own::Up(options)) => runtime.block_on(up::run(options)),
+        Ok(Own::Review(options)) => runtime.block_on(review::run(options, as_json)),
+        Ok(Own::Diff(options)) => runtime.block_on(diff::run(options, as_json)),
         Ok(Own::Logs(options)) => runtime.block_on(logs::run(options, as_json)),
         Ok(Own::Mcp(options)) => {
             let served = runtime.block_on(mcp::run(options));

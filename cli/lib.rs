@@ -1,19 +1,23 @@
-//! The `chorus` program. It has three jobs: the client's `verbs`, the local `server`, and the `runner` of agents.
+//! The `chorus` program. It has the client's `verbs`, the local `server`, the `runner` of agents and the `lander` of
+//! their work. `up` starts the last three together.
 
 mod app;
 pub mod client;
 mod demo;
 mod files;
+mod lander;
+mod machine;
 mod runner;
 pub mod server;
 mod stop;
 mod terminal;
+mod up;
 mod verbs;
 
 use std::{io::ErrorKind, process::ExitCode};
 
 pub fn run() -> ExitCode {
-    if let Some(code) = runner::guard::run_if_asked() {
+    if let Some(code) = machine::guard::run_if_asked() {
         return code;
     }
     let (matches, chosen) = app::parse();

@@ -1045,6 +1045,66 @@ Resources:
       {FunctionName: !Ref DeliveriesReviewFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
        SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
 
+  DeliveriesDiffFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: deliveries.diff, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: deliveries.diff}}}
+  DeliveriesDiffIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt DeliveriesDiffFunction.Arn}
+  DeliveriesDiffRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /deliveries/{delivery_id}/diff", Target: !Sub "integrations/${DeliveriesDiffIntegration}"}
+  DeliveriesDiffPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref DeliveriesDiffFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  DeliveriesSendBackFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: deliveries.send_back, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: deliveries.send_back}}}
+  DeliveriesSendBackIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt DeliveriesSendBackFunction.Arn}
+  DeliveriesSendBackRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /deliveries/{delivery_id}/send-back", Target: !Sub "integrations/${DeliveriesSendBackIntegration}"}
+  DeliveriesSendBackPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref DeliveriesSendBackFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  LandingListFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: landing.list, Role: !GetAtt ReaderRole.Arn, Environment: {Variables: {CHORUS_COMMAND: landing.list}}}
+  LandingListIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt LandingListFunction.Arn}
+  LandingListRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "GET /landing", Target: !Sub "integrations/${LandingListIntegration}"}
+  LandingListPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref LandingListFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
+  LandingReportFunction:
+    Type: AWS::Serverless::Function
+    Properties: {Description: landing.report, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: landing.report}}}
+  LandingReportIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Properties: {ApiId: !Ref Api, IntegrationType: AWS_PROXY, PayloadFormatVersion: "2.0", IntegrationUri: !GetAtt LandingReportFunction.Arn}
+  LandingReportRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Properties: {ApiId: !Ref Api, RouteKey: "POST /landers", Target: !Sub "integrations/${LandingReportIntegration}"}
+  LandingReportPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      {FunctionName: !Ref LandingReportFunction, Action: "lambda:InvokeFunction", Principal: apigateway.amazonaws.com,
+       SourceArn: !Sub "arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*"}
+
   CheckoutsCreateFunction:
     Type: AWS::Serverless::Function
     Properties: {Description: checkouts.create, Role: !GetAtt WriterRole.Arn, Environment: {Variables: {CHORUS_COMMAND: checkouts.create}}}

@@ -23,7 +23,9 @@ use serde_json::{Map, Value, json, value::RawValue};
 
 use crate::client::profile::Profile;
 
+pub mod local_server;
 mod long_calls;
+mod lookups;
 pub mod profile;
 mod refusal;
 

@@ -7,6 +7,7 @@ use chorus_shared::domain::to_json;
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
+use super::local_server;
 use crate::files;
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:3000";
@@ -15,6 +16,9 @@ pub const DEFAULT_ADDRESS: &str = "127.0.0.1:3000";
 pub struct Profile {
     pub url: String,
     pub api_key: String,
+    /// The data folder of a server on this machine, which is started whenever a command needs it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data: Option<PathBuf>,
 }
 
 pub fn default_data_folder() -> Result<PathBuf> {
@@ -27,7 +31,7 @@ pub fn variable(name: &str) -> Option<String> {
 
 impl Profile {
     pub fn new(url: &str, api_key: &str) -> Self {
-        Self { url: url.trim_end_matches('/').to_owned(), api_key: api_key.trim().to_owned() }
+        Self { url: url.trim_end_matches('/').to_owned(), api_key: api_key.trim().to_owned(), data: None }
     }
 
     pub fn path() -> Result<PathBuf> {
@@ -59,14 +63,31 @@ impl Profile {
             "CHORUS_RUN_ID is set, so the saved profile is not used; set CHORUS_URL and CHORUS_API_KEY"
         );
         match (Self::saved()?, url, key) {
-            (saved, _, Some(key)) => {
-                Ok(Self::new(&saved.map_or(format!("http://{DEFAULT_ADDRESS}"), |saved| saved.url), &key))
-            }
+            (None, _, Some(key)) => Ok(Self::new(&format!("http://{DEFAULT_ADDRESS}"), &key)),
+            (Some(saved), _, Some(api_key)) => Ok(Self { api_key, ..saved.with_its_server_running()? }),
             (Some(saved), url, None) if url.as_ref().is_none_or(|url| url.trim_end_matches('/') == saved.url) => {
-                Ok(saved)
+                saved.with_its_server_running()
             }
             (_, Some(url), None) => bail!("no key is saved for {url}; set CHORUS_API_KEY, or run `chorus login {url}`"),
-            (_, None, None) => bail!("no server is set up; start one with `chorus serve`, or run `chorus login URL`"),
+            (_, None, None) => {
+                bail!("no server is set up; start one with `chorus up` or `chorus serve`, or run `chorus login URL`")
+            }
         }
+    }
+
+    fn with_its_server_running(mut self) -> Result<Self> {
+        let Some(folder) = &self.data else { return Ok(self) };
+        // Starting a server would make a new, empty store there, which the saved key doesn't open.
+        ensure!(
+            folder.exists(),
+            "{} is gone; `chorus up` makes a new store, or run `chorus login URL`",
+            folder.display()
+        );
+        let url = local_server::start_unless_running(folder)?;
+        if url != self.url {
+            self.url = url;
+            self.save()?;
+        }
+        Ok(self)
     }
 }

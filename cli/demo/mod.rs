@@ -1,73 +1,90 @@
-//! `chorus demo`: a throw-away server, and workers that drain the example plan through its API.
+//! `chorus demo`: `chorus up` on a throw-away repository and store. Only the agent and the person are scripted.
 
-mod narrator;
-mod workers;
+mod reviewer;
 
-use std::{sync::Arc, time::Duration};
+use std::{fs, path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
 use chorus_shared::{
     access::{Secret, bootstrap},
-    catalog,
-    commands::{
-        graph::apply_plan::ApplyPlan,
-        identities::{create::CreateIdentity, update::IdentityFields},
-    },
     engine::{Engine, Settings},
 };
-use futures_util::future::try_join_all;
+use clap::{Args, Command, FromArgMatches};
+use futures_util::future::try_join;
 use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 
 use crate::{
     client::Client,
-    server,
-    server::sqlite::SqliteTable,
+    machine::{git::Git, process, shift::Shift},
+    server::{self, sqlite::SqliteTable},
+    stop::stop_signal,
     terminal::print,
-    verbs::{board::login_link, plan_file},
+    up::{self, Owner, Plan},
+    verbs::board::login_link,
 };
 
-const PLAN: &str = include_str!("../../examples/plan.yaml");
-const LONGEST: Duration = Duration::from_secs(19);
+const PLAN: &str = include_str!("plan.yaml");
+const AGENT: &str = include_str!("agent.sh");
+const REPOSITORY: &str = include_str!("repository.sh");
+
+const INTRODUCTION: &str = "This is `chorus up` with a plan of 12 tasks, in a throw-away repository. A script plays the \
+    agent, and another plays you.\nTwo patches will conflict, two will break each other, one task will ask a question, \
+    and one will need changes.";
 
 pub async fn run(keep: bool) -> Result<()> {
-    let (folder, secret, stop) = (tempfile::tempdir()?, Secret::generate(), crate::stop::stop_signal()?);
-    let engine = Arc::new(Engine::new(Arc::new(SqliteTable::open(folder.path())?), Settings::default()));
+    let (folder, secret) = (tempfile::Builder::new().prefix("chorus-demo-").tempdir()?, Secret::generate());
+    let engine = Arc::new(Engine::new(Arc::new(SqliteTable::open(&folder.path().join("data"))?), Settings::default()));
     bootstrap::set_up(&engine, &secret, false).await?;
     let socket = TcpListener::bind("127.0.0.1:0").await?;
-    let url = format!("http://{}", socket.local_addr()?);
-    let admin = Client::new(&url, secret.expose())?;
+    let client = Client::new(&format!("http://{}", socket.local_addr()?), secret.expose())?;
+    let owner = Owner { client, key_folder: folder.path().join("keys"), api_key: secret.expose().into() };
 
     let show = async {
-        tokio::time::timeout(LONGEST, play(&admin, &url)).await.context("the demo ran out of time")??;
-        if keep {
-            print(&format!("The board stays up until Ctrl-C: {}", login_link(&admin, &url).await?))?;
-            std::future::pending::<()>().await;
+        let has_finished = play(folder.path(), &owner).await?;
+        if keep && has_finished {
+            let (stop, link) = (stop_signal()?, login_link(&owner.client, owner.client.url()).await?);
+            print(&format!("The board and the repository stay until Ctrl-C: {link}"))?;
+            stop.await;
         }
-        print("For one of your own, run `chorus serve`. `chorus demo --keep` leaves this board up.")
+        Ok(())
     };
     tokio::select! {
         shown = show => shown,
-        served = server::listen(socket, engine.clone(), stop) => served,
+        served = server::listen(socket, engine.clone(), std::future::pending()) => served,
         never = server::background::start(engine.clone())? => match never {},
     }
 }
 
-async fn play(admin: &Client, url: &str) -> Result<()> {
-    print("Three workers are about to take a plan of eight tasks. One will die, and one will ask a question.")?;
-    print(&format!("Watch: {}", login_link(admin, url).await?))?;
-    let mut builders = Vec::new();
-    for number in 1..=3 {
-        let name = format!("builder-{number}").parse().map_err(anyhow::Error::msg)?;
-        let created = admin.call(CreateIdentity { name, fields: IdentityFields::default() }).await?;
-        builders.push(Client::new(url, created.api_key.context("no key came")?.expose())?);
+/// Returns false if it was cut short by Ctrl-C.
+async fn play(folder: &Path, owner: &Owner) -> Result<bool> {
+    print(INTRODUCTION)?;
+    let (shift, till, agent) = (Shift::new()?, folder.join("till"), folder.join("agent.sh"));
+    fs::create_dir(&till)?;
+    fs::write(&agent, AGENT)?;
+    let mut make_repository = process::command("sh", &till);
+    make_repository.args(["-c", REPOSITORY]);
+    process::capture(make_repository, &shift.stopping, None).await?.text().context("can't make a git repository")?;
+
+    let paths = [&till, &folder.join("work"), &agent].map(|path| path.display().to_string());
+    let arguments = ["up", "--jobs", "3", "--repo", &paths[0], "--workdir", &paths[1], "--", "sh", &paths[2]];
+    let options =
+        up::Options::from_arg_matches(&up::Options::augment_args(Command::new("up")).try_get_matches_from(arguments)?)?;
+    let repo = options.open_repo(&shift).await?;
+    let supervising = async {
+        let finished = shift.stopping.run_until_cancelled(reviewer::supervise(&owner.client, &shift.display)).await;
+        shift.stopping.cancel();
+        finished.transpose()
+    };
+    let ((), finished) =
+        try_join(up::conduct(options, &repo, Some(Plan::parse(PLAN)?), owner, &shift), supervising).await?;
+    if finished.is_none() {
+        return Ok(false);
     }
-    let entry = catalog::find("plans.apply").context("it is in the catalog")?;
-    let mut plan = plan_file::parse(PLAN, entry.shape())?;
-    admin.fill_own_defaults(entry, &mut plan).await?;
-    let ids = admin.call(entry.parse_input::<ApplyPlan>(plan)?).await?.ids;
-    tokio::select! {
-        told = narrator::narrate(admin, ids.len()) => told,
-        failed = try_join_all(builders.iter().map(|builder| workers::build(builder, &ids))) => failed.map(drop),
-        failed = workers::supervise(admin, &ids) => failed,
-    }
+
+    let log = ["log", "--first-parent", "--no-show-signature", "--format=%h %s", "main"];
+    let history = Git::new(&till, &CancellationToken::new()).run(log).await?;
+    print(&format!("\nThis is now on main:\n{history}"))?;
+    print("\nIn a repository of your own: chorus up plan.yaml --agent claude --check 'npm test'")?;
+    Ok(true)
 }

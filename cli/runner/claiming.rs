@@ -10,8 +10,8 @@ use chorus_shared::{
     },
     domain::{Excuse, ExecutionState, Label, Location, Name, Prose, RunId, TaskState, limits, rules::LEASE_EXPIRED},
     engine::{Clock, SystemClock},
-    paging::{PageStart, Paging},
-    views::RunView,
+    paging::Paging,
+    views::{RunView, TaskView},
 };
 
 use super::{
@@ -30,8 +30,8 @@ pub enum Offered {
     NothingToWaitFor,
 }
 
-pub fn tasks_in_flight(ring: &Name, after: Option<Label>) -> ListTasks {
-    let paging = Paging { start: PageStart { limit: Some(limits::PAGE_ROWS), after }, reverse: None };
+pub fn tasks_in_flight(ring: &Name) -> ListTasks {
+    let paging = Paging::first(limits::PAGE_ROWS);
     let execution_state = Some(ExecutionState::InFlight);
     ListTasks { ring: ring.clone(), state: None, execution_state, assignee: None, search: None, paging }
 }
@@ -46,14 +46,14 @@ impl Runner {
 
     /// One request serves all the slots.
     pub(super) async fn ask_for_task(&self) -> Result<Offered> {
-        self.unless_stopped(self.ask()).await.unwrap_or(Ok(Offered::Nothing))
+        self.shift.unless_stopped(self.ask()).await.unwrap_or(Ok(Offered::Nothing))
     }
 
     async fn ask(&self) -> Result<Offered> {
         // Asked before the claim: a run that ends in between has freed its dependents by then.
         let is_idle = self.options.until_idle && self.is_idle().await?;
         let _claim_is_out = self.claiming.lock().await;
-        let Some(agent) = self.available_agent().filter(|_| !self.stopping.is_cancelled()) else {
+        let Some(agent) = self.available_agent().filter(|_| !self.shift.stopping.is_cancelled()) else {
             return Ok(Offered::Nothing);
         };
         let Some(claim) = Claim::of(self.client.call(self.request(agent)).await?) else {
@@ -64,7 +64,7 @@ impl Runner {
         let assignment = Assignment { agent, repo };
         let is_paused =
             assignment.subjects().any(|it| self.pauses.borrow().paused_until(it, SystemClock.now()).is_some());
-        if is_paused || self.stopping.is_cancelled() {
+        if is_paused || self.shift.stopping.is_cancelled() {
             self.give_back(&claim.run).await;
             return Ok(Offered::Nothing);
         }
@@ -83,6 +83,7 @@ impl Runner {
             claim: ClaimFields { claimed_by: None, executor_kind, lease_seconds: options.lease_seconds, queued: None },
             capabilities: options.capabilities.clone().map(FromIterator::from_iter),
             repos: Some(names.cloned().map(Location).collect()),
+            needs_repo: options.is_part_of_up.then_some(true),
             // A wait can't be changed once a pause is over.
             wait_seconds: Some(if options.until_idle || pauses.has_any() { 1 } else { WAIT_SECONDS }),
         }
@@ -96,24 +97,24 @@ impl Runner {
         if has_paused_repo || self.put_off_until.get() > now {
             return Ok(false);
         }
-        let mut after = None;
-        loop {
-            let page = self.client.call(tasks_in_flight(&self.ring, after)).await?;
-            if page.tasks.iter().any(|task| task.claim_expires.is_some()) {
+        let is_own = |Location(name): &Location| self.repos.iter().any(|repo| repo.is_named(name));
+        let matters = |task: &&TaskView| !self.options.is_part_of_up || task.base_repo.as_ref().is_some_and(is_own);
+        let mut next = Some(Paging::first(limits::PAGE_ROWS));
+        while let Some(paging) = next {
+            let page = self.client.call(ListTasks { paging: paging.clone(), ..tasks_in_flight(&self.ring) }).await?;
+            if page.tasks.iter().filter(matters).any(|task| task.claim_expires.is_some()) {
                 return Ok(false);
             }
-            if !page.end.has_more {
-                return Ok(true);
-            }
-            after = page.end.cursor.map(Label);
+            next = paging.following(page.end);
         }
+        Ok(true)
     }
 
     async fn give_back(&self, run: &RunView) {
         if let Err(error) =
             self.client.call(release_of(run, Excuse::RunnerStopped, "its runner was stopping or pausing")).await
         {
-            self.display.say(&format!("{} was not released, and its lease will expire: {error:#}", run.task_id));
+            self.shift.display.say(&format!("{} was not released, and its lease will expire: {error:#}", run.task_id));
         }
     }
 
@@ -127,21 +128,23 @@ impl Runner {
             is_live && self.client.call(release_of(&run, Excuse::Machine, "its runner died")).await.is_ok()
         };
         if is_excused {
-            self.display.say(&format!("{}: its runner died; its work is kept, and no failure is counted", run.task_id));
+            self.shift
+                .display
+                .say(&format!("{}: its runner died; its work is kept, and no failure is counted", run.task_id));
         }
     }
 
     /// Says why tasks may be left when the runner has nothing to take.
     pub(super) async fn explain_leftovers(&self) -> Result<()> {
-        let list = |state, execution_state| ListTasks { state, execution_state, ..tasks_in_flight(&self.ring, None) };
+        let list = |state, execution_state| ListTasks { state, execution_state, ..tasks_in_flight(&self.ring) };
         let ready = self.client.call(list(Some(TaskState::Ready), Some(ExecutionState::Idle))).await?.tasks;
         let mut repos = BTreeSet::from_iter(ready.iter().filter_map(|task| Some(&task.base_repo.as_ref()?.0)));
         repos.retain(|name| !self.repos.iter().any(|repo| repo.is_named(name)));
         if !repos.is_empty() {
-            self.display.say(&format!("Some ready tasks name a repo that this runner was not given: {repos:?}."));
+            self.shift.display.say(&format!("Some ready tasks name a repo that this runner was not given: {repos:?}."));
         }
         if !self.client.call(list(None, Some(ExecutionState::Degraded))).await?.tasks.is_empty() {
-            self.display.say("Some tasks are held, and need a person. `chorus status` says why.");
+            self.shift.display.say("Some tasks are held, and need a person. `chorus status` says why.");
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use chorus_shared::domain::{
 };
 
 use super::agents::AgentError;
-use crate::client::Refusal;
+use crate::{client::Refusal, machine::script::ScriptFailure};
 
 /// `EX_TEMPFAIL`.
 const TRY_LATER: i32 = 75;
@@ -109,6 +109,10 @@ impl From<std::io::Error> for Setback {
 }
 
 impl Setback {
+    pub fn on_the_base(failure: &ScriptFailure) -> Self {
+        Self::BaseIsBroken(format!("on the base by itself, {}", failure.with_last_line()))
+    }
+
     /// The run has ended in a way that its own agent may have asked for.
     pub fn may_be_the_agents_doing(&self) -> bool {
         use RunState::{Cancelled, Reclaimed, Superseded, TimedOut};

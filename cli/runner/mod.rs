@@ -6,16 +6,10 @@
 mod agents;
 mod attempt;
 mod claiming;
-mod display;
 mod fault;
-mod git;
-pub mod guard;
 mod options;
-mod output;
 mod pauses;
 mod pausing;
-mod process;
-mod project;
 mod startup;
 mod transcript;
 mod workspace;
@@ -25,104 +19,125 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use chorus_shared::domain::{Name, Time};
 use futures_util::{
     FutureExt, StreamExt,
     future::{Fuse, FusedFuture, join},
     stream::FuturesUnordered,
 };
-pub use options::Options;
 use tokio::{
     sync::{Mutex, Notify},
-    time::sleep,
+    time::{Instant, sleep},
 };
-use tokio_util::sync::CancellationToken;
 
 use self::{
     agents::Agent,
     claiming::Offered,
-    display::Display,
-    git::Repo,
     pauses::{Assignment, Pauses},
     workspace::Workspaces,
 };
-use crate::{client::Client, stop::stop_or_hang_up_signal};
+use crate::{
+    client::Client,
+    machine::{git::Repo, shift::Shift},
+};
+
+pub use options::Options;
+pub use startup::start;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(10);
 const LOOK_AT_PAUSES_EVERY: Duration = Duration::from_millis(250);
-/// How long a stopping runner waits for each answer from the server. It is longer than a wait for a task.
-const TIME_FOR_LAST_CALLS: Duration = Duration::from_secs(8);
+pub const FAREWELL: &str = "Stopping: saving the work and releasing the tasks.";
 
-struct Runner {
+pub struct Runner {
     options: Options,
     /// It waits out any outage.
     client: Client,
     ring: Name,
-    host: String,
     /// In order of preference.
     agents: Vec<Agent>,
     repos: Vec<Repo>,
     workspaces: Workspaces,
-    display: Display,
     pauses: RefCell<Pauses>,
     pauses_changed: Notify,
     /// When the last of the tasks that this runner has put off can be taken again.
     put_off_until: Cell<Time>,
-    stopping: CancellationToken,
+    shift: Shift,
     /// Held while a request for a task is out.
     claiming: Mutex<()>,
 }
 
+/// A runner that has nothing to do.
+#[derive(Clone, Copy)]
+pub struct Lull {
+    /// When its last attempt ended.
+    pub since: Instant,
+    /// When it last began to look for a task.
+    pub last_look: Instant,
+}
+
 pub async fn run(options: Options) -> Result<()> {
-    let runner = startup::start(options).await?;
-    runner.workspaces.sweep(&runner).await;
-    let outcome = tokio::select! {
-        outcome = runner.fill_slots() => outcome,
-        _ = join(runner.keep_sweeping(), runner.keep_reporting_pauses()) => Ok(()),
-    };
+    let shift = Shift::new()?;
+    let runner = start(options, &Client::from_profile()?, &shift).await?;
+    let outcome = shift.until_interrupted(FAREWELL, runner.work(|_| true)).await;
     runner.withdraw_pauses().await;
+    if outcome.is_ok() && !shift.stopping.is_cancelled() {
+        shift.display.say("Nothing is left to take.");
+        shift
+            .until_interrupted("Stopping.", async {
+                shift.unless_stopped(runner.explain_leftovers()).await.transpose()
+            })
+            .await?;
+    }
     outcome
 }
 
 impl Runner {
-    async fn fill_slots(&self) -> Result<()> {
-        let mut signal = Box::pin(stop_or_hang_up_signal()?);
+    /// Works until the shift stops. With `--until-idle`, it also returns in a lull that `may_leave` accepts.
+    pub async fn work(&self, may_leave: impl Fn(Lull) -> bool) -> Result<()> {
+        self.workspaces.sweep(self).await;
+        tokio::select! {
+            outcome = self.fill_slots(may_leave) => outcome,
+            _ = join(self.keep_sweeping(), self.keep_reporting_pauses()) => Ok(()),
+        }
+    }
+
+    async fn fill_slots(&self, may_leave: impl Fn(Lull) -> bool) -> Result<()> {
         let (mut slots, mut claiming) = (FuturesUnordered::new(), Box::pin(Fuse::terminated()));
-        let mut outcome = Ok(());
-        // Whether nothing has been running here since the present request was sent.
-        let mut was_alone = false;
+        let (stopping, mut outcome) = (&self.shift.stopping, Ok(()));
+        let (mut last_ending, mut last_request) = (Instant::now(), Instant::now());
         loop {
-            if claiming.is_terminated() && slots.is_empty() && self.stopping.is_cancelled() {
-                return outcome;
+            if claiming.is_terminated() && slots.is_empty() {
+                let is_stuck = self.options.is_part_of_up && self.options.until_idle && self.is_paused_for_a_person();
+                if stopping.is_cancelled()
+                    || (is_stuck && may_leave(Lull { since: last_ending, last_look: Instant::now() }))
+                {
+                    return outcome;
+                }
             }
             let has_room =
-                claiming.is_terminated() && slots.len() < self.options.jobs.into() && !self.stopping.is_cancelled();
+                claiming.is_terminated() && slots.len() < self.options.jobs.into() && !stopping.is_cancelled();
             if has_room && self.available_agent().is_some() {
-                was_alone = slots.is_empty();
+                last_request = Instant::now();
                 claiming.set(self.ask_for_task().fuse());
             }
             tokio::select! {
                 offered = &mut claiming, if !claiming.is_terminated() => match offered {
                     Ok(Offered::Task(claim, assignment)) => slots.push(attempt::run(self, *claim, assignment)),
-                    Ok(Offered::NothingToWaitFor) if was_alone => {
-                        self.display.say("Nothing is left to take.");
-                        return self.unless_stopped(self.explain_leftovers()).await.unwrap_or(Ok(()));
+                    // An attempt that ended after the request was sent may have freed more tasks.
+                    Ok(Offered::NothingToWaitFor) if slots.is_empty() && last_ending <= last_request => {
+                        if may_leave(Lull { since: last_ending, last_look: last_request }) {
+                            return Ok(());
+                        }
                     }
                     Ok(Offered::Nothing | Offered::NothingToWaitFor) => {}
                     Err(error) => {
                         outcome = Err(error);
-                        self.stopping.cancel();
+                        stopping.cancel();
                     }
                 },
-                Some(()) = slots.next() => {}
+                Some(()) = slots.next() => last_ending = Instant::now(),
                 () = sleep(LOOK_AT_PAUSES_EVERY), if has_room && claiming.is_terminated() => {}
-                () = &mut signal => {
-                    ensure!(!self.stopping.is_cancelled(), "stopped at once; the next runner here saves the work");
-                    self.stopping.cancel();
-                    self.display.say("Stopping: saving the work and releasing the tasks. Ctrl-C again leaves at once.");
-                    signal = Box::pin(stop_or_hang_up_signal()?);
-                }
             }
         }
     }
@@ -131,14 +146,6 @@ impl Runner {
         loop {
             sleep(SWEEP_EVERY).await;
             self.workspaces.sweep(self).await;
-        }
-    }
-
-    /// None if the runner is stopping, and the call has had its time.
-    async fn unless_stopped<T>(&self, call: impl Future<Output = T>) -> Option<T> {
-        tokio::select! {
-            answer = call => Some(answer),
-            () = self.stopping.cancelled().then(|()| sleep(TIME_FOR_LAST_CALLS)) => None,
         }
     }
 }

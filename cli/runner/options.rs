@@ -2,8 +2,11 @@ use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 use chorus_shared::domain::Capability;
 
-use super::{agents::AgentName, git::LONGEST_SILENCE, project::ProjectFlags};
-use crate::verbs::flags::parse_seconds;
+use super::agents::AgentName;
+use crate::{
+    machine::{git::LONGEST_SILENCE, project::ProjectFlags},
+    verbs::flags::parse_seconds,
+};
 
 #[derive(clap::Args)]
 #[command(
@@ -47,7 +50,7 @@ pub struct Options {
     pub until_idle: bool,
     /// Push each branch to `origin`, and start from origin's base branch
     #[arg(long)]
-    push: bool,
+    pub push: bool,
     /// Also open a pull request, with `gh`
     #[arg(long)]
     pub pr: bool,
@@ -57,6 +60,10 @@ pub struct Options {
     /// More arguments for the --agent, or else the command to run as the agent
     #[arg(last = true, required_unless_present = "agent")]
     pub command: Vec<OsString>,
+    /// It takes only its repository's tasks, its agents can only propose new ones, and a pause that takes a person to
+    /// end counts as idle.
+    #[arg(skip)]
+    pub is_part_of_up: bool,
 }
 
 fn parse_capability(text: &str) -> Result<Capability, serde_json::Error> {

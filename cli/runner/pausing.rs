@@ -4,19 +4,20 @@ use std::time::Duration;
 
 use chorus_shared::{
     commands::runs::report_pauses::ReportPauses,
-    domain::{Excuse, KeyMask, Label, RunnerPause, TaskId, Time, Title, limits},
+    domain::{Excuse, Label, RunnerPause, TaskId, Time, limits},
     engine::{Clock, SystemClock},
     views::TaskView,
 };
 
 use super::{
     Runner,
-    display::one_line,
     fault::{Setback, Verdict},
-    output::cut_to,
     pauses::{Assignment, LONGEST_PAUSE_SECONDS, Subject},
 };
-use crate::terminal;
+use crate::{
+    machine::{display::as_reason, output::cut_to, process_label},
+    terminal,
+};
 
 /// A task that is put off comes back this much after the pause, so that another one is tried first.
 const HEAD_START_SECONDS: u32 = 2;
@@ -55,7 +56,7 @@ impl Runner {
         let now = SystemClock.now();
         if let Some(until) = self.pauses.borrow_mut().pause(subject, excuse, reason, resets_at, now) {
             let length = terminal::age(until.seconds_since(now));
-            self.display.say(&format!("Pausing {} for {length}: {reason}", self.name_of(subject)));
+            self.shift.display.say(&format!("Pausing {} for {length}: {reason}", self.name_of(subject)));
             self.pauses_changed.notify_one();
         }
     }
@@ -80,6 +81,16 @@ impl Runner {
         }
     }
 
+    /// Whether nothing can be taken until a person logs in, installs the agent or mends the base.
+    pub(super) fn is_paused_for_a_person(&self) -> bool {
+        let pauses = self.pauses.borrow();
+        let is_lasting = |excuse| matches!(excuse, Excuse::Login | Excuse::AgentUnavailable | Excuse::BrokenBase);
+        let lasting = pauses.in_force(SystemClock.now()).filter(|(_, pause)| is_lasting(pause.excuse));
+        let stuck = Vec::from_iter(lasting.map(|(subject, _)| subject));
+        (0..self.agents.len()).all(|index| stuck.contains(&Subject::Agent(index)))
+            || (0..self.repos.len()).all(|index| stuck.contains(&Subject::Repo(index)))
+    }
+
     fn name_of(&self, subject: Subject) -> String {
         match subject {
             Subject::Runner => "all work".into(),
@@ -93,13 +104,13 @@ impl Runner {
             self.pauses_changed.notified().await;
             let pauses = self.pauses_in_force();
             if let Err(error) = self.client.call(self.report_of(pauses)).await {
-                self.display.say(&format!("`chorus status` won't show this pause: {error:#}"));
+                self.shift.display.say(&format!("`chorus status` won't show this pause: {error:#}"));
             }
         }
     }
 
     /// A runner that has gone is not waiting for anything.
-    pub(super) async fn withdraw_pauses(&self) {
+    pub async fn withdraw_pauses(&self) {
         if !self.pauses_in_force().is_empty() {
             let _ = tokio::time::timeout(TIME_TO_WITHDRAW, self.client.call(self.report_of(Vec::new()))).await;
         }
@@ -110,14 +121,13 @@ impl Runner {
         let described = pauses.in_force(SystemClock.now()).map(|(subject, pause)| RunnerPause {
             subject: Label(cut_to(&self.name_of(subject), limits::LABEL_CHARS)),
             excuse: pause.excuse,
-            detail: Title(cut_to(&KeyMask::default().apply(&one_line(&pause.reason)), limits::TITLE_CHARS)),
+            detail: as_reason(&pause.reason),
             until: pause.until,
         });
         described.take(limits::PAUSES_PER_RUNNER).collect()
     }
 
     fn report_of(&self, pauses: Vec<RunnerPause>) -> ReportPauses {
-        let runner = Label(format!("{} (process {})", self.host, std::process::id()));
-        ReportPauses { ring: self.ring.clone(), runner, pauses: Some(pauses) }
+        ReportPauses { ring: self.ring.clone(), runner: process_label(), pauses: Some(pauses) }
     }
 }

@@ -1,42 +1,37 @@
 //! Finding what is wrong with the runner's set-up before any task is claimed, and saying what it will do.
 
 use anyhow::{Context, Result, ensure};
-use chorus_shared::{
-    commands::identities::whoami::WhoAmI,
-    domain::{IdentityType, limits},
-};
+use chorus_shared::{commands::identities::whoami::WhoAmI, domain::IdentityType};
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    Options, Runner,
-    agents::Agent,
-    claiming,
-    display::Display,
-    git::{Repo, TaskRefs},
-    output::cut_to,
-    pauses::Pauses,
-    project::{self, Project},
-    workspace::Workspaces,
+use super::{Options, Runner, agents::Agent, claiming, pauses::Pauses, workspace::Workspaces};
+use crate::{
+    client::Client,
+    machine::{
+        display::Display,
+        git::{Repo, TaskRefs},
+        project::{self, Project},
+        shift::Shift,
+    },
 };
-use crate::client::Client;
 
-pub async fn start(options: Options) -> Result<Runner> {
+pub async fn start(options: Options, client: &Client, shift: &Shift) -> Result<Runner> {
     let agents = Agent::find_all(&options.agent, &options.command)?;
     ensure!(!options.project.are_given() || !options.repo.is_empty(), "--setup, --copy and --check need a --repo");
     ensure!(!options.pr || which::which("gh").is_ok(), "--pr needs the program `gh`, and it can't be found");
-    let (client, display) = (Client::from_profile()?, Display::new()?);
+    let display = &shift.display;
     let ring = client.ring_or_own(options.ring.as_deref()).await?;
     // This shows that the ring exists, and that the key can use it.
-    client.call(claiming::tasks_in_flight(&ring, None)).await?;
+    client.call(claiming::tasks_in_flight(&ring)).await?;
     if client.call(WhoAmI {}).await?.r#type == IdentityType::Human {
         display.say("You are running agents as yourself, so you can't review their work or answer their questions.");
         display.say("For that, give the runner the key of another identity, as from `chorus identities create NAME`.");
     }
     let mut repos = Vec::new();
     for given in &options.repo {
-        repos.push(open_repo(given, &options, &display).await?);
+        repos.push(open_repo(given, &options, display).await?);
     }
-    drop_shared_names(&mut repos, &display);
+    drop_shared_names(&mut repos, display);
     for agent in &agents {
         if let Some(dialect) = agent.dialect() {
             display.say(&format!("{} may {}.", agent.label(), dialect.grants()));
@@ -44,22 +39,20 @@ pub async fn start(options: Options) -> Result<Runner> {
     }
     let names = Vec::from_iter(repos.iter().flat_map(|repo| &repo.names).map(String::as_str)).join(", ");
     let or_named = if names.is_empty() { names } else { format!(", or one of: {names}") };
-    display.say(&format!("Taking tasks of ring \"{ring}\" that have no repo{or_named}."));
+    if !options.is_part_of_up {
+        display.say(&format!("Taking tasks of ring \"{ring}\" that have no repo{or_named}."));
+    }
 
-    let outage_display = display.clone();
     Ok(Runner {
-        client: client
-            .patient(move |error| outage_display.say_once_a_minute(&format!("{error:#}; trying until it answers"))),
+        client: display.patient(client),
         ring,
-        host: cut_to(&rustix::system::uname().nodename().to_string_lossy(), limits::LABEL_CHARS / 2),
         agents,
         repos,
         workspaces: Workspaces::under(options.workdir.clone())?,
-        display,
         pauses: Pauses::new(options.pause_seconds).into(),
         pauses_changed: Default::default(),
         put_off_until: Default::default(),
-        stopping: CancellationToken::new(),
+        shift: shift.clone(),
         claiming: Default::default(),
         options,
     })

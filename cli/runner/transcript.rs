@@ -15,16 +15,16 @@ use encoding_rs::{Decoder, UTF_8};
 use indicatif::ProgressBar;
 use tokio::{sync::Mutex, time::sleep};
 
-use super::output::Tail;
-use crate::{client::Client, terminal};
+use crate::{
+    client::Client,
+    machine::{display::show_last_line, output::Tail, script::ScriptLog},
+};
 
 const SEND_EVERY: Duration = Duration::from_millis(500);
 const UNSENT_START_BYTES: usize = 512 * 1024;
 const UNSENT_END_BYTES: usize = 512 * 1024;
 /// Once the server's log is full, each send only pushes out older text, so no more than this is worth paying for.
 const BYTES_PER_SEND_WHEN_FULL: usize = 16 * 1024;
-/// How much of the latest output is searched for a line to show on the terminal.
-const SHOWN_BYTES: usize = 400;
 
 pub struct Transcript {
     client: Client,
@@ -48,30 +48,6 @@ impl Transcript {
         let (start, end) = (Tail::of(UNSENT_START_BYTES), Tail::of(UNSENT_END_BYTES));
         let unsent = RefCell::new(Unsent { start, end, written: 0, sent: 0, is_inside_line: false });
         Self { client, run_id, unsent, decoder: Mutex::new(UTF_8.new_decoder_without_bom_handling()), terminal_line }
-    }
-
-    pub fn write(&self, bytes: &[u8]) {
-        let Some(last) = bytes.last() else { return };
-        let mut unsent = self.unsent.borrow_mut();
-        let (start, end) = bytes.split_at(UNSENT_START_BYTES.saturating_sub(unsent.written).min(bytes.len()));
-        unsent.start.push(start);
-        unsent.end.push(end);
-        unsent.written += bytes.len();
-        unsent.is_inside_line = *last != b'\n';
-
-        if !self.terminal_line.is_hidden() {
-            let mut latest = Tail::of(SHOWN_BYTES);
-            latest.push(bytes);
-            if let Some(line) = latest.text().lines().next_back() {
-                self.terminal_line.set_message(terminal::line(line.trim()));
-            }
-        }
-    }
-
-    /// Adds a line of the runner's own.
-    pub fn note(&self, text: &str) {
-        let line_break = if self.unsent.borrow().is_inside_line { "\n" } else { "" };
-        self.write(format!("{line_break}[chorus] {text}\n").as_bytes());
     }
 
     pub async fn keep_sending(&self) {
@@ -116,5 +92,23 @@ impl Unsent {
         if self.sent > LOG_START_BYTES + LOG_END_BYTES {
             self.end.shorten_to(BYTES_PER_SEND_WHEN_FULL);
         }
+    }
+}
+
+impl ScriptLog for Transcript {
+    fn write(&self, bytes: &[u8]) {
+        let Some(last) = bytes.last() else { return };
+        let mut unsent = self.unsent.borrow_mut();
+        let (start, end) = bytes.split_at(UNSENT_START_BYTES.saturating_sub(unsent.written).min(bytes.len()));
+        unsent.start.push(start);
+        unsent.end.push(end);
+        unsent.written += bytes.len();
+        unsent.is_inside_line = *last != b'\n';
+        show_last_line(&self.terminal_line, bytes);
+    }
+
+    fn note(&self, text: &str) {
+        let line_break = if self.unsent.borrow().is_inside_line { "\n" } else { "" };
+        self.write(format!("{line_break}[chorus] {text}\n").as_bytes());
     }
 }

@@ -8,15 +8,12 @@ use std::{
     ffi::{OsStr, OsString},
     fs::{self, File},
     io,
-    os::unix::{
-        ffi::OsStrExt,
-        fs::{MetadataExt, symlink},
-    },
+    os::unix::{ffi::OsStrExt, fs::symlink},
     path::{Path, PathBuf},
     time::Duration,
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use chorus_shared::{
     commands::checkouts::update::UpdateCheckout,
     domain::{CheckoutId, CheckoutState, RunId, TaskId, digest, rules::CheckoutFields, to_json},
@@ -25,12 +22,14 @@ use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    Runner,
-    git::{Checkout, Destination, Repo, Saved},
-    process,
+use super::Runner;
+use crate::{
+    files,
+    machine::{
+        git::{Checkout, Destination, Repo, Saved},
+        lock_folder, process, work_folder,
+    },
 };
-use crate::{client::profile, files};
 
 const RECORD: &str = "workspace.json";
 const TREE: &str = "work";
@@ -81,10 +80,7 @@ impl Record {
 
 impl Workspaces {
     pub fn under(root: Option<PathBuf>) -> Result<Self> {
-        let root =
-            root.map_or_else(|| profile::default_data_folder().map(|data| data.with_file_name("chorus-work")), Ok)?;
-        files::create_private_folder(&root)?;
-        let root = root.canonicalize()?;
+        let root = work_folder(root)?;
         for memory in entries_of(&root.join(MEMORIES)) {
             if memory
                 .metadata()
@@ -124,7 +120,7 @@ impl Workspaces {
         let links = runner.repos.iter().flat_map(|repo| entries_of(&repo.workspace_links()));
         let folders = entries_of(&self.root).chain(links.filter_map(|link| link.read_link().ok()));
         for folder in folders.filter(|folder| folder.join(RECORD).exists()) {
-            let Some(lock) = lock(&folder) else { continue };
+            let Some(lock) = lock_folder(&folder) else { continue };
             let Some(record) = read_record(&folder).filter(|record| record.url == runner.client.url()) else {
                 continue;
             };
@@ -202,7 +198,7 @@ impl Workspace {
 
     pub async fn clear_up(mut self, runner: &Runner) {
         if let Err(error) = self.remove_trees(runner).await {
-            runner.display.say(&format!("Can't clear up {}: {error:#}", self.folder.display()));
+            runner.shift.display.say(&format!("Can't clear up {}: {error:#}", self.folder.display()));
         }
         // If the server is away, the record stays for a later sweep to tell it.
         if self.release_checkout(runner).await {
@@ -214,18 +210,18 @@ impl Workspace {
     }
 
     async fn remove_trees(&mut self, runner: &Runner) -> Result<()> {
-        remove_checkout(&Self::check_tree(&self.folder)).await?;
+        Checkout::remove(&Self::check_tree(&self.folder)).await?;
         let tree = self.tree();
         if self.record.code.is_none() {
             if fs::remove_dir(&tree).or_else(unless_missing).is_err() {
-                runner.display.say(&format!("Kept {}: it has files in it.", tree.display()));
+                runner.shift.display.say(&format!("Kept {}: it has files in it.", tree.display()));
             }
             return Ok(());
         }
         self.save_work().await;
         let left_behind = self.saved.as_ref().and_then(|saved| saved.left_behind).map(|what| format!("it has {what}"));
         if let Some(why) = self.why_unsaved.take().or(left_behind) {
-            runner.display.say(&format!("Kept {}: {why}.", self.set_tree_aside()?.display()));
+            runner.shift.display.say(&format!("Kept {}: {why}.", self.set_tree_aside()?.display()));
         }
         // A checkout that is half removed must not be taken for work.
         self.save_to(None)?;
@@ -238,7 +234,7 @@ impl Workspace {
         {
             fs::remove_file(link)?;
         }
-        remove_checkout(&tree).await
+        Checkout::remove(&tree).await
     }
 
     fn set_tree_aside(&self) -> io::Result<PathBuf> {
@@ -250,7 +246,11 @@ impl Workspace {
     async fn release_checkout(&self, runner: &Runner) -> bool {
         let Some(checkout_id) = self.record.checkout_id.clone() else { return true };
         let fields = CheckoutFields { state: Some(CheckoutState::Released), ..CheckoutFields::default() };
-        runner.unless_stopped(runner.client.call(UpdateCheckout { checkout_id, run_id: None, fields })).await.is_some()
+        runner
+            .shift
+            .unless_stopped(runner.client.call(UpdateCheckout { checkout_id, run_id: None, fields }))
+            .await
+            .is_some()
     }
 }
 
@@ -259,7 +259,7 @@ async fn take_over(runner: &Runner, folder: &Path, stop: &CancellationToken) -> 
     let began = Instant::now();
     let lock = loop {
         files::create_private_folder(folder)?;
-        if let Some(lock) = lock(folder) {
+        if let Some(lock) = lock_folder(folder) {
             break lock;
         }
         ensure!(began.elapsed() < TIME_TO_GET_LOCK && !stop.is_cancelled(), "{} is still in use", folder.display());
@@ -268,30 +268,9 @@ async fn take_over(runner: &Runner, folder: &Path, stop: &CancellationToken) -> 
     let Some(record) = read_record(folder) else { return Ok(lock) };
     let mut abandoned = Workspace::new(folder.to_owned(), record, lock);
     abandoned.remove_trees(runner).await?;
-    runner.unless_stopped(runner.excuse_abandoned_run(&abandoned.record.run_id)).await;
+    runner.shift.unless_stopped(runner.excuse_abandoned_run(&abandoned.record.run_id)).await;
     abandoned.release_checkout(runner).await;
     Ok(abandoned.lock)
-}
-
-pub async fn remove_checkout(tree: &Path) -> Result<()> {
-    for folder in [Checkout::view_folder(tree), tree.to_owned()].into_iter().filter(|folder| folder.exists()) {
-        let target = folder.clone();
-        if tokio::task::spawn_blocking(|| fs::remove_dir_all(target)).await?.is_err() {
-            // Some build tools make their folders read-only.
-            let mut remove = process::command("sh", Path::new("/"));
-            remove.args(["-c", r#"chmod -R u+rwx "$0"; rm -rf "$0""#]).arg(&folder);
-            if let Err(error) = process::capture(remove, &CancellationToken::new(), None).await?.text() {
-                bail!("can't remove {}: {error}", folder.display());
-            }
-        }
-    }
-    Ok(())
-}
-
-/// The lock is on the folder itself. It is worth nothing if the folder has been removed since it was opened.
-fn lock(folder: &Path) -> Option<File> {
-    let lock = File::open(folder).ok().filter(|lock| lock.try_lock().is_ok())?;
-    (lock.metadata().ok()?.ino() == folder.metadata().ok()?.ino()).then_some(lock)
 }
 
 fn read_record(folder: &Path) -> Option<Record> {

@@ -1,6 +1,14 @@
 //! The socket side of the local server: taking connections, and stopping cleanly.
 
-use std::{convert::Infallible, pin::pin, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    pin::pin,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use anyhow::Result;
 use bytes::Bytes;
@@ -37,15 +45,27 @@ struct Server {
     engine: Arc<Engine>,
     room: Room,
     seats: Seats,
+    was_called: Arc<AtomicBool>,
 }
 
 /// Serves until `stop`, then lets the requests under way finish.
 pub async fn listen(socket: TcpListener, engine: Arc<Engine>, stop: impl Future<Output = ()>) -> Result<()> {
+    listen_noting_calls(socket, engine, stop, Arc::default()).await
+}
+
+/// Each request sets `was_called`.
+pub(super) async fn listen_noting_calls(
+    socket: TcpListener,
+    engine: Arc<Engine>,
+    stop: impl Future<Output = ()>,
+    was_called: Arc<AtomicBool>,
+) -> Result<()> {
     let server = Arc::new(Server {
         service: Service::new(engine.clone(), None),
         engine: engine.clone(),
         room: Room::default(),
         seats: Seats::within_file_limit(),
+        was_called,
     });
     let (connections, mut http) = (GracefulShutdown::new(), http1::Builder::new());
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIME).max_buf_size(64 * 1024);
@@ -87,6 +107,7 @@ async fn accept(socket: &TcpListener, seats: &Seats) -> Result<(TcpStream, Owned
 
 impl Server {
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<UnsyncBoxBody<Bytes, Infallible>>> {
+        self.was_called.store(true, Ordering::Relaxed);
         let is_crowded = self.seats.are_scarce();
         self.engine.set_crowded(is_crowded);
         let ((head, body), request_id) = (request.into_parts(), self.engine.unique());

@@ -2,6 +2,7 @@
 
 pub mod board;
 pub mod catalog_verb;
+pub mod diff;
 pub mod flags;
 pub mod graph;
 pub mod login;
@@ -9,5 +10,6 @@ pub mod logs;
 pub mod mcp;
 pub mod plan_file;
 mod render;
+pub mod review;
 pub mod tail;
 pub mod transfer;

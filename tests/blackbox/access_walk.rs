@@ -16,8 +16,8 @@ const FOR_ANY_IDENTITY: &str = "identity.whoami identities.list rings.list roles
 const FOR_A_KEYS_OWNER: &str = "keys.create keys.revoke";
 /// What the key of some other run of the ring may do.
 const FOR_ANY_RUN: &str = "identity.whoami tasks.get tasks.list tasks.context tasks.explain tasks.comments.list \
-    tasks.graph.get events.list runs.get runs.list deliveries.get deliveries.list checkouts.get tasks.create \
-    tasks.comment plans.apply signals.emit signals.batch_emit workflow.create_handoff";
+    tasks.graph.get events.list runs.get runs.list deliveries.get deliveries.list deliveries.diff checkouts.get \
+    tasks.create tasks.comment plans.apply signals.emit signals.batch_emit workflow.create_handoff";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Who {

@@ -132,10 +132,18 @@ impl Stage {
             "runs.logs.append" => json!({"run_id": self.run_of(&self.caller).await["id"], "text": "a line\n"}),
             "runs.amend" => json!({"run_id": self.run_of(&self.caller).await["id"], "usage": {"output_tokens": 1}}),
             "runners.report" => json!({"ring": ring, "runner": "laptop"}),
+            "landing.list" => json!({"ring": ring}),
+            "landing.report" => json!({"ring": ring, "lander": "laptop", "repos": ["shop"]}),
+            "deliveries.send_back" => {
+                let delivery = self.delivery_of(&self.other).await;
+                let run = call(&self.other, "deliveries.get", json!({"delivery_id": delivery})).await["run_id"].take();
+                call(&self.other, "runs.submit", json!({"run_id": run})).await;
+                json!({"delivery_id": delivery, "cause": "conflict", "onto": "9be01d3"})
+            }
             "runs.logs.list" | "runs.heartbeat" | "runs.create_key" | "runs.get" | "deliveries.list" => {
                 json!({"run_id": self.run_of(&self.caller).await["id"]})
             }
-            "deliveries.get" => json!({"delivery_id": self.delivery_of(&self.caller).await}),
+            "deliveries.get" | "deliveries.diff" => json!({"delivery_id": self.delivery_of(&self.caller).await}),
             "deliveries.update" => json!({"delivery_id": self.delivery_of(&self.caller).await, "summary": "more"}),
             "deliveries.review" => {
                 json!({"delivery_id": self.delivery_of(&self.other).await, "decision": "approved", "commit": COMMIT})

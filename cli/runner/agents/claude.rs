@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::process::Command;
 
 use super::{Dialect, MCP_ARGUMENTS, Report, Turn, permissions, report::words_in};
-use crate::runner::process::chorus_program;
+use crate::machine::process::chorus_program;
 
 /// The model of a message that Claude Code made up to describe an error.
 const NO_MODEL: &str = "<synthetic>";

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::process::Command;
 
 use super::{Dialect, MCP_ARGUMENTS, MCP_VARIABLES, Report, Turn, report::words_in};
-use crate::runner::process::chorus_program;
+use crate::machine::process::chorus_program;
 
 pub struct Codex;
 

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use tokio::process::Command;
 
 use super::{Dialect, MCP_ARGUMENTS, MCP_VARIABLES, Report, Turn, permissions, report::words_in};
-use crate::runner::{output::Lines, process::chorus_program};
+use crate::machine::{output::Lines, process::chorus_program};
 
 #[derive(Default)]
 pub struct Gemini {

@@ -1,7 +1,7 @@
 //! Turning an agent's output into a readable log and a [`Report`].
 
 use super::{Agent, AgentError, Dialect, Report};
-use crate::runner::{
+use crate::machine::{
     output::{Lines, Tail},
     process::Stream,
 };

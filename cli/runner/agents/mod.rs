@@ -15,11 +15,12 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
-pub use listener::Listener;
-pub use report::{AgentError, Report};
 use tokio::process::Command;
 
-use super::process;
+use crate::machine::process;
+
+pub use listener::Listener;
+pub use report::{AgentError, Report};
 
 /// The arguments with which an agent starts `chorus` as its MCP server.
 const MCP_ARGUMENTS: [&str; 3] = ["mcp", "--tools", "run"];

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use tokio::process::Command;
 
 use super::{Dialect, MCP_ARGUMENTS, Report, Turn, permissions};
-use crate::{client::profile, runner::process::chorus_program};
+use crate::{client::profile, machine::process::chorus_program};
 
 /// Settings that OpenCode lays over those in its files.
 const SETTINGS_VARIABLE: &str = "OPENCODE_CONFIG_CONTENT";

@@ -6,7 +6,7 @@ use chorus_shared::domain::{Label, Time, Usage, limits};
 use serde_json::Value;
 use tokio::time::Instant;
 
-use crate::runner::output::cut_to;
+use crate::machine::output::cut_to;
 
 /// The log shows this much of what a tool was given or gave back.
 const SHOWN_LINES: usize = 30;

@@ -3,7 +3,10 @@
 use chorus_shared::domain::Label;
 
 use super::{Step, finder::Finder};
-use crate::runner::{fault::Setback, git::TaskRefs};
+use crate::{
+    machine::git::{TaskRefs, branch_in},
+    runner::fault::Setback,
+};
 
 pub struct Base {
     /// As the task or the runner names it.
@@ -88,8 +91,4 @@ impl Finder<'_> {
         };
         Ok(holders.iter().any(|name| !TaskRefs::is_any_tasks(name)))
     }
-}
-
-fn branch_in(full_name: &str) -> Option<&str> {
-    ["refs/heads/", "refs/remotes/origin/"].iter().find_map(|place| full_name.strip_prefix(place))
 }

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::{Attempt, preparation::Prepared};
 use crate::{
     files,
-    runner::{git::Saved, output::cut_to, workspace::Workspace},
+    machine::{git::Saved, output::cut_to, script::ScriptLog},
+    runner::workspace::Workspace,
 };
 
 /// It leaves room in a summary for a line of the runner's own.

@@ -15,10 +15,13 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Attempt, Step, conversation::Conversation};
 use crate::{
-    runner::{
-        fault::{Setback, Verdict, judge},
+    machine::{
         git::{Origin, TaskRefs},
         output::cut_to,
+        script::ScriptLog,
+    },
+    runner::{
+        fault::{Setback, Verdict, judge},
         workspace::Workspace,
     },
     terminal,
@@ -79,17 +82,17 @@ impl Attempt<'_> {
                 {
                     conversation.forget();
                 }
-                self.runner.unless_stopped(self.transcript.send()).await;
+                self.runner.shift.unless_stopped(self.transcript.send()).await;
                 let words = self.report_setback(&setback).await.to_owned();
                 self.transcript.note(&format!("Ended: {words}"));
                 words
             }
         };
-        self.runner.unless_stopped(self.transcript.send()).await;
+        self.runner.shift.unless_stopped(self.transcript.send()).await;
         let spending = self.usage().map(|usage| format!(" ({})", terminal::spending(&usage))).unwrap_or_default();
         self.say(&format!("{words}{spending}"));
         if self.has_unreported_usage() {
-            let _ = self.runner.unless_stopped(self.amend(None)).await;
+            let _ = self.runner.shift.unless_stopped(self.amend(None)).await;
         }
     }
 
@@ -104,7 +107,7 @@ impl Attempt<'_> {
         let report = async || {
             let verdict = self.verdict_on(setback);
             self.runner.note_setback(self.assignment, &self.claim.task.id, setback, &verdict);
-            let reported = self.runner.unless_stopped(self.report(setback, &verdict)).await;
+            let reported = self.runner.shift.unless_stopped(self.report(setback, &verdict)).await;
             reported
                 .unwrap_or_else(|| Ok("left for its lease to expire, as the server is away".into()))
                 .unwrap_or_else(|error| format!("{error:#}"))

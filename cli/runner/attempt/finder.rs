@@ -6,9 +6,9 @@ use chorus_shared::{
 };
 
 use super::Step;
-use crate::runner::{
-    fault::Setback,
-    git::{Origin, Refs, TaskRefs},
+use crate::{
+    machine::git::{Origin, Refs, TaskRefs},
+    runner::fault::Setback,
 };
 
 pub struct Finder<'a> {
@@ -37,15 +37,8 @@ impl Finder<'_> {
         if let Some(commit) = self.origin.git.commit(head).await? {
             return Ok(Some(commit));
         }
-        let remote = self.remote_refs().await?;
-        match branch.and_then(|Label(branch)| remote.get(&format!("refs/heads/{branch}"))).cloned() {
-            Some(tip) => {
-                self.fetch(&tip).await?;
-            }
-            None if remote.is_empty() => return Ok(None),
-            None => {}
-        }
-        Ok(self.origin.fetch(head).await.ok())
+        let listed = self.remote_refs().await?.clone();
+        self.origin.fetch_delivered(head, branch, &listed).await.map_err(Setback::OriginFailed)
     }
 
     pub async fn work_of(&mut self, blocker: &BlockerResult) -> Step<Option<String>> {
@@ -71,12 +64,8 @@ impl Finder<'_> {
         Ok(self.origin.git.has_landed(commit, base).await?)
     }
 
-    /// A shallow clone may stop short of the commit at which two lines of work parted.
     pub async fn connect(&self, commit: &str, base: &str) -> Step<()> {
-        if self.origin.repo.is_shallow() && self.origin.git.merge_base(commit, base).await?.is_none() {
-            self.origin.fetch_all_history().await.map_err(Setback::OriginFailed)?;
-        }
-        Ok(())
+        self.origin.connect(commit, base).await.map_err(Setback::OriginFailed)
     }
 
     /// What the latest attempt that left anything left, wherever it ran.

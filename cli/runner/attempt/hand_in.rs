@@ -21,10 +21,11 @@ use super::{
 };
 use crate::{
     client::Refusal,
-    runner::{
-        fault::Setback,
+    machine::{
         git::{PushError, Saved},
+        script::ScriptLog,
     },
+    runner::fault::Setback,
     terminal,
 };
 
@@ -68,13 +69,14 @@ impl Attempt<'_> {
     /// The next attempt, and whoever looks into the failure, can then see what failed.
     pub(super) async fn deliver_as_failed(&self, code: &Code<'_>, work: &Work, saved: &Saved) -> Step<()> {
         code.repo.git(&self.stop).set_branch(&code.start.branch, &saved.tip).await?;
-        self.deliver(work, DeliveryKind::Patch, patch_fields(code, work, saved, CheckStatus::Failed)).await
+        let fields = self.patch_fields(code, work, saved, CheckStatus::Failed).await?;
+        self.deliver(work, DeliveryKind::Patch, fields).await
     }
 
     /// Returns the delivery's branch.
     async fn deliver_commits(&self, code: &Code<'_>, work: &Work, saved: &Saved) -> Step<String> {
         let (options, git) = (&self.runner.options, code.repo.git(&self.stop));
-        let mut fields = patch_fields(code, work, saved, CheckStatus::Passed);
+        let mut fields = self.patch_fields(code, work, saved, CheckStatus::Passed).await?;
         git.set_branch(&code.start.branch, &saved.tip).await?;
         if !options.pushes() {
             self.deliver(work, DeliveryKind::Patch, fields).await?;
@@ -127,18 +129,32 @@ impl Attempt<'_> {
         };
         Ok(())
     }
-}
 
-fn patch_fields(code: &Code<'_>, work: &Work, saved: &Saved, status: CheckStatus) -> DeliveryFields {
-    let latest = &work.commits[work.commits.len().saturating_sub(COMMITS_PER_DELIVERY)..];
-    let check = Check { name: Label(RUNNERS_CHECK.into()), status, commit: Some(Label(saved.tip.clone())) };
-    DeliveryFields {
-        is_primary: Some(true),
-        summary: Some(Prose(work.summary.clone())),
-        branch: Some(Label(code.start.branch.clone())),
-        commits: Some(latest.iter().cloned().map(Label).collect()),
-        checks: code.project.check.is_some().then(|| vec![check]),
-        ..DeliveryFields::default()
+    async fn patch_fields(
+        &self,
+        code: &Code<'_>,
+        work: &Work,
+        saved: &Saved,
+        status: CheckStatus,
+    ) -> Step<DeliveryFields> {
+        let (git, base) = (code.repo.git(&self.stop), &code.start.base);
+        let latest = &work.commits[work.commits.len().saturating_sub(COMMITS_PER_DELIVERY)..];
+        let upstream = Vec::from_iter(code.start.blockers.iter().chain([&base.commit]).map(String::as_str));
+        // The commits are worth handing in even with no diff.
+        let diff = git.diff_of(latest, &upstream).await;
+        let diff = diff.inspect_err(|error| self.transcript.note(&format!("There is no diff: {error:#}"))).ok();
+        let check = Check { name: Label(RUNNERS_CHECK.into()), status, commit: Some(Label(saved.tip.clone())) };
+        Ok(DeliveryFields {
+            is_primary: Some(true),
+            summary: Some(Prose(work.summary.clone())),
+            branch: Some(Label(code.start.branch.clone())),
+            commits: Some(latest.iter().cloned().map(Label).collect()),
+            base_branch: base.branch.clone().map(Label),
+            base_commit: git.merge_base(&saved.tip, &base.commit).await?.map(Label),
+            diff,
+            checks: code.project.check.is_some().then(|| vec![check]),
+            ..DeliveryFields::default()
+        })
     }
 }
 

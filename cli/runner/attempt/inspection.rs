@@ -14,10 +14,12 @@ use super::{
     conversation::Conversation,
     preparation::{Code, Prepared},
     prompt,
-    script_failure::ScriptFailure,
     start_point::earlier_delivery,
 };
-use crate::runner::{fault::Setback, git::Saved, workspace::Workspace};
+use crate::{
+    machine::{git::Saved, script::ScriptFailure},
+    runner::{fault::Setback, workspace::Workspace},
+};
 
 /// What the agent has left.
 pub struct Work {

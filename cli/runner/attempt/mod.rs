@@ -12,7 +12,6 @@ mod inspection;
 mod lease;
 mod preparation;
 mod prompt;
-mod script_failure;
 mod start_point;
 mod turn;
 
@@ -35,14 +34,10 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use self::{conversation::Conversation, inspection::Work, preparation::Prepared};
-use super::{
-    Assignment, Runner,
-    agents::Agent,
-    fault::Setback,
+use super::{Assignment, Runner, agents::Agent, fault::Setback, transcript::Transcript, workspace::Workspace};
+use crate::machine::{
     git::{Origin, Repo},
     output::Tail,
-    transcript::Transcript,
-    workspace::Workspace,
 };
 
 const DEFAULT_RUNTIME: Duration = Duration::from_secs(4 * 3600);
@@ -96,7 +91,7 @@ impl Claim {
 }
 
 pub async fn run(runner: &Runner, claim: Claim, assignment: Assignment) {
-    let terminal_line = runner.display.live_line(&claim.task.title.0);
+    let terminal_line = runner.shift.display.live_line(&claim.task.title.0);
     let attempt = Attempt {
         runner,
         transcript: Transcript::new(runner.client.clone(), claim.run.id.clone(), terminal_line),
@@ -202,7 +197,7 @@ impl<'a> Attempt<'a> {
     }
 
     async fn watch_runner(&self) {
-        self.runner.stopping.cancelled().await;
+        self.runner.shift.stopping.cancelled().await;
         self.interrupt(Setback::RunnerStopped);
     }
 
@@ -227,7 +222,7 @@ impl<'a> Attempt<'a> {
     }
 
     fn say(&self, what: &str) {
-        self.runner.display.say(&format!("{}  {}: {what}", self.claim.task.id, self.claim.task.title.0));
+        self.runner.shift.display.say(&format!("{}  {}: {what}", self.claim.task.id, self.claim.task.title.0));
     }
 
     /// None until an agent has reported some.

@@ -10,12 +10,18 @@ use chorus_shared::{
     domain::{CheckoutKind, CheckoutState, DeliveryKind, Label, Location, RunState, rules::CheckoutFields},
 };
 
-use super::{Attempt, Step, finder::EarlierWork, script_failure::ScriptFailure, start_point::StartPoint};
-use crate::runner::{
-    fault::Setback,
-    git::{Checkout, Destination, Repo, TaskRefs},
-    project::Project,
-    workspace::{Record, Workspace},
+use super::{Attempt, Step, finder::EarlierWork, start_point::StartPoint};
+use crate::{
+    machine::{
+        self,
+        git::{Checkout, Destination, Repo, TaskRefs},
+        project::Project,
+        script::{ScriptFailure, ScriptLog},
+    },
+    runner::{
+        fault::Setback,
+        workspace::{Record, Workspace},
+    },
 };
 
 pub struct Prepared<'a> {
@@ -56,7 +62,7 @@ impl<'a> Attempt<'a> {
         let (run_id, tree) = (&self.claim.run.id, workspace.tree());
         let kind = Some(if self.repo.is_some() { CheckoutKind::GitClone } else { CheckoutKind::ScratchDir });
         let path = Some(Location(tree.to_string_lossy().into_owned()));
-        let fields = CheckoutFields { path, host: Some(Label(self.runner.host.clone())), ..CheckoutFields::default() };
+        let fields = CheckoutFields { path, host: Some(Label(machine::host())), ..CheckoutFields::default() };
         let checkout_id = self.call(CreateCheckout { run_id: run_id.clone(), kind, reuse: None, fields }).await?.id;
         workspace.update(|record| record.checkout_id = Some(checkout_id.clone()))?;
         self.call(ProgressRun { run_id: run_id.clone(), state: RunState::Running, note: None, usage: None }).await?;
@@ -133,7 +139,7 @@ impl<'a> Attempt<'a> {
     async fn set_up(&self, code: &Code<'_>, workspace: &Workspace) -> Step<Option<ScriptFailure>> {
         let Some(setup) = &code.project.setup else { return Ok(None) };
         let before = code.checkout.untracked_files().await?;
-        let failure = self.run_script("set-up", setup, &workspace.tree()).await?;
+        let failure = self.run_setup(setup, &workspace.tree()).await?;
         // What set-up makes is not the agent's work.
         code.checkout.ignore_new_files(&before).await?;
 
@@ -141,7 +147,7 @@ impl<'a> Attempt<'a> {
         let base = &code.start.base.commit;
         let is_only_the_base = code.destination.start == *base && code.start.earlier_work.is_none();
         if is_only_the_base || self.try_commit(code, workspace.folder(), base, None).await?.is_some() {
-            return Err(failure.on_the_base());
+            return Err(Setback::on_the_base(&failure));
         }
         Ok(Some(failure))
     }
@@ -149,7 +155,9 @@ impl<'a> Attempt<'a> {
     async fn create_key(&self) -> Step<String> {
         loop {
             // A replay, after a lost reply, doesn't repeat the secret.
-            let created = self.call(CreateRunKey { run_id: self.claim.run.id.clone(), supervised: Some(true) }).await?;
+            let (run_id, only_proposes) =
+                (self.claim.run.id.clone(), self.runner.options.is_part_of_up.then_some(true));
+            let created = self.call(CreateRunKey { run_id, supervised: Some(true), only_proposes }).await?;
             if let Some(key) = created.api_key {
                 return Ok(key.expose().to_owned());
             }

@@ -1,12 +1,12 @@
 //! The task and its context, as Markdown for the agent.
 
 use chorus_shared::{
-    domain::{CheckStatus, DeliveryKind},
-    views::{Answer, BlockerResult, CommentView, Context, EarlierAttempt, RunView, TaskView},
+    domain::{CheckStatus, DeliveryKind, LineComment, SendBackCause},
+    views::{Answer, BlockerResult, CommentView, Context, EarlierAttempt, RunView, SendBackView, TaskView},
 };
 
-use super::{finder::EarlierWork, preparation::Code, script_failure::ScriptFailure};
-use crate::runner::agents::Agent;
+use super::{finder::EarlierWork, preparation::Code};
+use crate::{machine::script::ScriptFailure, runner::agents::Agent};
 
 pub const ABOUT_UNCOMMITTED_FILES: &str = "## Your work was not handed in\n\nYou left uncommitted changes, and only \
     commits are \
@@ -27,7 +27,10 @@ fn attempt(EarlierAttempt { run, deliveries }: &EarlierAttempt) -> String {
     for delivery in deliveries {
         for review in &delivery.reviews {
             parts += &quote(&format!("Review by {} ({})", review.reviewer, review.decision), review.text.as_ref());
+            let on_line = |it: &LineComment| quote(&format!("{} on {:?}", review.reviewer, it.place()), Some(&it.text));
+            parts.extend(review.comments.iter().map(on_line));
         }
+        parts.extend(delivery.sent_back.iter().map(send_back));
         let failed =
             delivery.checks.iter().filter(|check| check.status == CheckStatus::Failed && check.commit == delivery.head);
         parts.extend(failed.map(|check| quote("Failed check", Some(&check.name.0))));
@@ -37,6 +40,14 @@ fn attempt(EarlierAttempt { run, deliveries }: &EarlierAttempt) -> String {
     parts += &quote("Its summary or last output", run.summary.as_ref());
     parts.extend(run.notes.iter().map(|note| quote("Note", Some(&note.text))));
     parts
+}
+
+fn send_back(sent_back: &SendBackView) -> String {
+    let what = match sent_back.cause {
+        SendBackCause::Conflict => "It could not land, because it conflicts with the base branch in these files",
+        SendBackCause::CheckFailed => "It could not land, because it fails the check once merged with the base branch",
+    };
+    quote(what, Some(sent_back.detail.as_deref().unwrap_or_default()))
 }
 
 fn blocker(blocker: &BlockerResult) -> String {

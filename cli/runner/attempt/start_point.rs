@@ -13,10 +13,12 @@ use super::{
     base::Base,
     finder::{EarlierWork, Finder},
 };
-use crate::runner::{
-    fault::Setback,
-    git::{Refs, Repo, TaskRefs},
-    project,
+use crate::{
+    machine::{
+        git::{Refs, Repo, TaskRefs},
+        project,
+    },
+    runner::fault::Setback,
 };
 
 pub struct StartPoint {
@@ -77,7 +79,11 @@ impl<'a> Attempt<'a> {
             .and_then(|delivery| Some(UnderReview { branch: delivery.branch.clone()?.0, pr: delivery.pr.clone() }));
         if let Some(EarlierWork::Commit(commit) | EarlierWork::Snapshot(commit)) = &earlier_work {
             finder.connect(commit, &base.commit).await?;
-            if self.follows_a_broken_base() || has_new_project_file(&finder, commit, &base.commit).await? {
+            let follows_a_send_back = delivery.is_some_and(|delivery| delivery.sent_back.is_some());
+            if follows_a_send_back
+                || self.follows_a_broken_base()
+                || has_new_project_file(&finder, commit, &base.commit).await?
+            {
                 additions.push(base.commit.clone());
             }
         }

@@ -23,12 +23,15 @@ use tokio::{
 use super::{Attempt, GRACE, Step, conversation::Conversation, preparation::Prepared, prompt};
 use crate::{
     files,
-    runner::{
-        agents::{AgentError, Listener, Report, Turn},
-        fault::{self, AgentFailure, Setback},
+    machine::{
         guard::CANNOT_START,
         output::Tail,
         process::{self, Exit},
+        script::ScriptLog,
+    },
+    runner::{
+        agents::{AgentError, Listener, Report, Turn},
+        fault::{self, AgentFailure, Setback},
     },
 };
 

@@ -56,7 +56,7 @@ impl SqliteTable {
         let lock = create_private(&folder.join("lock"))?;
         match lock.try_lock() {
             Err(TryLockError::WouldBlock) => bail!(
-                "another `chorus serve` is using {}; stop it, or pick another folder with --data",
+                "another `chorus serve` is using {}; stop it with `chorus serve --stop`, or pick another folder with --data",
                 folder.display()
             ),
             locked => locked.with_context(|| format!("can't lock {}", folder.display()))?,

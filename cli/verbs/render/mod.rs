@@ -1,9 +1,12 @@
 //! Replies as text for people. A reply whose type has no layout here is shown as an outline.
 
+pub mod diff;
 mod drawing;
+mod layout;
 mod outline;
 mod pages;
 mod reports;
+pub mod review;
 mod status;
 mod summary;
 mod table;
@@ -21,6 +24,7 @@ use chorus_shared::{
         identities::list::IdentityPage,
         inbox::{InboxItem, list::InboxPage},
         keys::list::KeyPage,
+        landing::list::LandingPage,
         rings::{list::RingPage, status::RingStatus},
         roles::list::RolePage,
         runs::{list::RunPage, list_log::LogPage, usage::UsageReport},
@@ -41,8 +45,6 @@ use serde_json::{Map, Value};
 pub use summary::signal_line;
 
 use self::{layout::Layout, summary::Summarised};
-
-mod layout;
 
 /// The type of a reply, and the function that lays it out.
 type Renderer = (TypeId, fn(&Value) -> Option<String>);
@@ -76,6 +78,7 @@ const LAYOUTS: &[Renderer] = &[
     laid_out::<CommentPage>(),
     laid_out::<EventPage>(),
     laid_out::<DeliveryPage>(),
+    laid_out::<LandingPage>(),
     laid_out::<CheckoutPage>(),
     laid_out::<SignalPage>(),
     laid_out::<InboxPage>(),
@@ -97,6 +100,7 @@ const SUMMARIES: &[Renderer] = &[
     summarised::<RenewedView>(),
     summarised::<AskedView>(),
     summarised::<SavedEdgeView>(),
+    summarised::<DeliveryView>(),
     summarised::<WithUnblocked<DeliveryView>>(),
     summarised::<CheckoutView>(),
     summarised::<SignalView>(),

@@ -7,6 +7,7 @@ use chorus_shared::{
         identities::list::IdentityPage,
         inbox::{InboxItem, list::InboxPage},
         keys::list::KeyPage,
+        landing::list::LandingPage,
         rings::list::RingPage,
         roles::list::RolePage,
         runs::{list::RunPage, list_log::LogPage},
@@ -113,6 +114,23 @@ impl Layout for DeliveryPage {
             ]
         });
         table_page("deliveries", header, rows, &self.end)
+    }
+}
+
+impl Layout for LandingPage {
+    fn text(&self) -> String {
+        let header = ["DELIVERY", "KIND", "APPROVED", "PRIORITY", "BASE BRANCH", "TITLE"];
+        let rows = self.submissions.iter().map(|submission| {
+            [
+                cell(&submission.delivery_id),
+                short(&submission.kind),
+                short(&submission.approved),
+                short(&submission.priority),
+                short(&submission.base_branch),
+                short(&submission.title),
+            ]
+        });
+        table_page("submissions", header, rows, &self.end)
     }
 }
 

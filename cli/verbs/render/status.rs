@@ -5,6 +5,7 @@ use chorus_shared::{
         rings::status::{Item, PauseItem, RingStatus},
         tasks::explain::Explanation,
     },
+    domain::LandingStage,
     store::Count,
 };
 
@@ -17,16 +18,26 @@ const WIDEST_TITLE: usize = 60;
 impl Layout for RingStatus {
     fn text(&self) -> String {
         let (ring, counts) = (cell(&self.ring), &self.counts);
+        let is_landing = |item: &&Item| item.landing.is_some_and(LandingStage::moves_by_itself);
+        let (landing, submitted): (Vec<_>, Vec<_>) = self.submitted.iter().partition(is_landing);
+        // Of those that were not read, any number may be landing.
+        let not_landing = if counts.landing.at_least {
+            Count { value: submitted.len(), at_least: true }
+        } else {
+            Count { value: counts.submitted.value.saturating_sub(counts.landing.value), ..counts.submitted }
+        };
+        let all = Vec::from_iter;
         let needing_a_person = [
-            ("Questions", &self.questions, counts.questions),
-            ("Held", &self.holds, counts.holds),
-            ("Waiting for checks or review", &self.submitted, counts.submitted),
-            ("Disputed after they were done", &self.disputed, counts.disputed),
-            ("No one can take these", &self.unstaffed, counts.unstaffed),
+            ("Questions", all(&self.questions), counts.questions),
+            ("Held", all(&self.holds), counts.holds),
+            ("Waiting for checks, review or landing", submitted, not_landing),
+            ("Disputed after they were done", all(&self.disputed), counts.disputed),
+            ("No one can take these", all(&self.unstaffed), counts.unstaffed),
         ];
         let stuck = needing_a_person.iter().fold(counts.dead_ended, |sum, (.., count)| sum + *count);
+        let landing_count = if landing.is_empty() { String::new() } else { format!(" {} landing,", counts.landing) };
         let mut parts = vec![format!(
-            "Ring {ring}: {stuck} waiting for a person, {} running, {} ready, {} blocked.",
+            "Ring {ring}: {stuck} waiting for a person,{landing_count} {} running, {} ready, {} blocked.",
             counts.live_runs, counts.waiting, counts.blocked
         )];
         if self.paused {
@@ -38,11 +49,12 @@ impl Layout for RingStatus {
             parts.push(format!("Paused by runners\n{}", pauses.join("\n")));
         }
         for (heading, items, count) in needing_a_person {
-            parts.extend(with_commands(heading, items, count));
+            parts.extend(with_commands(heading, &items, count));
         }
-        parts.extend(with_commands("Holding up other tasks", &self.root_blockers, Count::default()));
-        parts.extend(in_brief("Running", &self.live_runs));
-        parts.extend(in_brief("Ready", &self.waiting));
+        parts.extend(with_commands("Holding up other tasks", &all(&self.root_blockers), Count::default()));
+        parts.extend(in_brief("Landing", &landing));
+        parts.extend(in_brief("Running", &all(&self.live_runs)));
+        parts.extend(in_brief("Ready", &all(&self.waiting)));
         if self.truncated {
             parts.push(format!("These lists are cut short; `chorus tasks list --ring {ring}` has everything."));
         }
@@ -51,18 +63,19 @@ impl Layout for RingStatus {
 }
 
 /// None if there are no items.
-fn with_commands(heading: &str, items: &[Item], total: Count) -> Option<String> {
-    let entry = |item: &Item| {
+fn with_commands(heading: &str, items: &[&Item], total: Count) -> Option<String> {
+    let entry = |item: &&Item| {
         let [id, waited, title, detail] = columns(item);
         let name = format!("{id}  {title}");
-        format!("  {}\n    {detail} ({waited})\n    $ {}", name.trim_start(), cell(&item.command))
+        let reading = item.revision.map(|_| format!("\n    $ chorus review {id}")).unwrap_or_default();
+        format!("  {}\n    {detail} ({waited}){reading}\n    $ {}", name.trim_start(), cell(&item.command))
     };
     let share = if total.value > items.len() { format!(" ({} of {total})", items.len()) } else { String::new() };
     (!items.is_empty()).then(|| format!("{heading}{share}\n{}", Vec::from_iter(items.iter().map(entry)).join("\n")))
 }
 
 /// None if there are no items.
-fn in_brief(heading: &str, items: &[Item]) -> Option<String> {
+fn in_brief(heading: &str, items: &[&Item]) -> Option<String> {
     let table = aligned(items.iter().take(SHOWN_IN_BRIEF).map(|item| columns(item).to_vec()));
     let more = if items.len() > SHOWN_IN_BRIEF { "\n  …" } else { "" };
     (!items.is_empty()).then(|| format!("{heading}\n  {}{more}", table.replace('\n', "\n  ")))

@@ -3,7 +3,7 @@
 use chorus_shared::{commands::runs::usage::UsageReport, domain::UsageTotal};
 
 use super::{layout::Layout, table::with_header};
-use crate::terminal::line;
+use crate::terminal::{line, total_cost};
 
 impl Layout for UsageReport {
     fn text(&self) -> String {
@@ -20,12 +20,7 @@ impl Layout for UsageReport {
 }
 
 fn row(name: &str, usage: &UsageTotal) -> [String; 6] {
-    let cost = match (usage.cost_usd, usage.runs_without_cost) {
-        (None, _) => "unknown".to_owned(),
-        (Some(cost), 0) => cost.to_string(),
-        (Some(cost), unknown) => format!("at least {cost} ({unknown} unknown)"),
-    };
     let counts = [usage.runs.into(), usage.input_tokens, usage.cached_input_tokens, usage.output_tokens];
     let [runs, input, cached, output] = counts.map(|count| count.to_string());
-    [line(name), runs, input, cached, output, cost]
+    [line(name), runs, input, cached, output, total_cost(usage)]
 }

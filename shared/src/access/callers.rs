@@ -6,7 +6,7 @@ use futures_util::future::try_join;
 
 use crate::{
     access::{Secret, directory},
-    domain::{ApiKey, Code, Error, Identity, IdentityType, KeyId, Name, Result, Task},
+    domain::{ApiKey, Code, Error, Identity, IdentityType, KeyId, Name, Result, Task, rules::ProposalSource},
     engine::{Caller, Engine},
     store::{RunKey, keys},
 };
@@ -48,9 +48,12 @@ async fn holder_of_run_key(engine: &Engine, id: KeyId) -> Result<Caller> {
     let maker = holder_of(engine, key.made_with.clone().ok_or_else(ended)?);
     let (task, _) = try_join(engine.store.get::<Task>(keys::task(&task)), maker).await?;
     let task = engine.open_task(task.ok_or_else(ended)?, Name::system()).task;
+    let proposes_from = key.only_proposes.then(|| Arc::new(ProposalSource::of(&task)));
     let claimant =
         directory::identity(engine, &task.run.filter(|run| run.attempt == attempt).ok_or_else(ended)?.claimant).await?;
     let rings = [task.ring].into_iter().filter(|ring| claimant.can_enter(ring)).collect();
     let worker = Identity { is_admin: false, r#type: IdentityType::Agent, rings, ..Identity::clone(&claimant) };
-    Ok(Caller::with_key(Arc::new(worker), id, Some(key.run)))
+    let mut caller = Caller::with_key(Arc::new(worker), id, Some(key.run));
+    caller.proposes_from = proposes_from;
+    Ok(caller)
 }

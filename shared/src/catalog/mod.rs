@@ -17,8 +17,8 @@ pub use size::{require_parsable, require_within};
 pub use write::TRANSITION_ID;
 
 use crate::commands::{
-    checkouts, deletion, deliveries, graph, identities, inbox, integrations, keys, rings, roles, runs, signals, tasks,
-    transfer, webhooks,
+    checkouts, deletion, deliveries, graph, identities, inbox, integrations, keys, landing, rings, roles, runs,
+    signals, tasks, transfer, webhooks,
 };
 
 const EMIT: Entry = Entry::write::<signals::emit::Emit>();
@@ -61,6 +61,10 @@ pub static CATALOG: &[Entry] = &[
     Entry::read::<deliveries::list::ListDeliveries>(),
     Entry::write::<deliveries::update::UpdateDelivery>(),
     Entry::write::<deliveries::review::ReviewDelivery>(),
+    Entry::read::<deliveries::diff::GetDiff>(),
+    Entry::write::<deliveries::send_back::SendDeliveryBack>(),
+    Entry::read::<landing::list::ListLanding>(),
+    Entry::write::<landing::report::ReportLanding>(),
     Entry::write::<checkouts::create::CreateCheckout>(),
     Entry::read::<checkouts::get::GetCheckout>(),
     Entry::read::<checkouts::list::ListCheckouts>(),

@@ -8,6 +8,7 @@ pub mod identities;
 pub mod inbox;
 pub mod integrations;
 pub mod keys;
+pub mod landing;
 pub mod rings;
 pub mod roles;
 pub mod runs;

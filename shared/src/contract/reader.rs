@@ -4,9 +4,12 @@ use std::{collections::HashMap, sync::Arc};
 
 use crate::{
     access::directory,
-    domain::{EndedRun, Error, LongTexts, Name, Result, Ring, Run, RunId, Task, TaskId, Text, limits, rules::Change},
+    domain::{
+        Delivery, DeliveryId, EndedRun, Error, LanderReport, LongTexts, Name, Result, Ring, Run, RunId, Task, TaskId,
+        Text, limits, rules::Change,
+    },
     engine::{Caller, Engine},
-    store::{Job, Key, StoredText, keys},
+    store::{Job, Key, StoredText, keys, ranges},
 };
 
 pub struct Reader<'a> {
@@ -71,6 +74,21 @@ impl<'a> Reader<'a> {
             change.run(*attempt).or(ended.iter().map(|ended| &ended.run).find(|run| run.attempt == *attempt))
         };
         Ok(attempts.iter().filter_map(find).cloned().collect())
+    }
+
+    /// The landers that are at work in a ring that the caller has already been let into.
+    pub async fn landers(&self, ring: &Name) -> Result<Vec<LanderReport>> {
+        let mut reports: Vec<LanderReport> = self.engine.store.query(&ranges::lander_reports(ring)).await?;
+        reports.retain(|report| report.until > self.engine.now());
+        Ok(reports)
+    }
+
+    /// A delivery, with its task and its run.
+    pub async fn delivery(&self, id: &DeliveryId) -> Result<(Task, Run, Delivery)> {
+        let (run_id, number) = id.parts().ok_or_else(|| id.not_found())?;
+        let (task, run) = self.run_or(&run_id, || id.not_found()).await?;
+        let delivery = run.delivery(number).cloned().ok_or_else(|| id.not_found())?;
+        Ok((task, run, delivery))
     }
 
     pub fn unblocked(&self) -> Vec<TaskId> {

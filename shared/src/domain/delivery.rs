@@ -7,7 +7,9 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Label, Location, Name, Text, Time, digest, display_as_wire_name, is_default, to_json};
+use super::{
+    Label, Location, Name, SendBack, StoredDiff, Text, Time, digest, display_as_wire_name, is_default, to_json,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -83,6 +85,9 @@ pub struct Review {
     pub reviewer: Name,
     pub decision: ReviewDecision,
     pub text: Option<Text>,
+    /// Its [`LineComment`](super::LineComment)s, as JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub comments: Option<Text>,
     pub commit: Option<Label>,
     /// The [`Delivery::fingerprint`] of what the reviewer saw.
     #[serde(rename = "revision")]
@@ -132,6 +137,9 @@ pub struct Delivery {
     pub pr: Option<PullRequest>,
     pub branch: Option<Label>,
     pub commits: Vec<Label>,
+    pub base_branch: Option<Label>,
+    pub base_commit: Option<Label>,
+    pub diff: Option<StoredDiff>,
     pub artifact_refs: Vec<Location>,
     pub checks: Vec<Check>,
     /// The failures among them that no author recorded, and so no author may take back.
@@ -141,13 +149,15 @@ pub struct Delivery {
     /// The claimant, whoever claimed for it, and whoever wrote the content.
     pub authors: BTreeSet<Name>,
     pub merged_by: Option<Name>,
+    pub landed_commit: Option<Label>,
+    pub send_back: Option<SendBack>,
     /// The last head that GitHub is known to have reported.
     pub github_head: Option<String>,
     pub created_at: Time,
     pub updated_at: Option<Time>,
 }
 
-pub(super) fn is_short_for(given: &str, sha: &str) -> bool {
+pub fn is_short_for(given: &str, sha: &str) -> bool {
     given == sha || (given.len() >= 7 && sha.starts_with(given))
 }
 
@@ -195,6 +205,25 @@ impl Delivery {
     pub fn has_same_details(&self, other: &Delivery) -> bool {
         (&self.summary, &self.pr, &self.branch, &self.artifact_refs)
             == (&other.summary, &other.pr, &other.branch, &other.artifact_refs)
+            && (&self.base_branch, &self.base_commit, &self.diff)
+                == (&other.base_branch, &other.base_commit, &other.diff)
+    }
+
+    /// None if it was given none, or its head has changed since.
+    pub fn present_diff(&self) -> Option<&StoredDiff> {
+        self.diff.as_ref().filter(|diff| diff.head.as_ref() == self.head())
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &Text> {
+        let of_reviews = self.reviews.iter().flat_map(|review| review.text.iter().chain(&review.comments));
+        let of_diff = self.diff.iter().flat_map(|diff| &diff.parts);
+        let of_send_back = self.send_back.iter().flat_map(|send_back| &send_back.detail);
+        self.summary.iter().chain(of_reviews).chain(of_diff).chain(of_send_back)
+    }
+
+    /// Someone other than an author has approved its present content, and no reviewer objects.
+    pub fn is_approved(&self) -> bool {
+        self.verdict() == Some(ReviewDecision::Approved)
     }
 
     /// Whether its head commit is enough to say which content a reviewer saw. A report's words are in no commit.
@@ -252,7 +281,7 @@ impl Delivery {
     /// The state that checks and reviews impose when they stand in the way.
     pub fn objection(&self) -> Option<DeliveryState> {
         let unpassed = self.unpassed_checks();
-        if self.verdict() == Some(ReviewDecision::ChangesRequested) {
+        if self.send_back.is_some() || self.verdict() == Some(ReviewDecision::ChangesRequested) {
             Some(DeliveryState::ChangesRequested)
         } else if unpassed.iter().any(|(_, status)| *status == CheckStatus::Failed) {
             Some(DeliveryState::ChecksFailed)
@@ -263,7 +292,7 @@ impl Delivery {
 
     /// The state that checks and reviews support when they don't.
     pub fn endorsement(&self) -> Option<DeliveryState> {
-        if self.verdict() == Some(ReviewDecision::Approved) {
+        if self.is_approved() {
             return Some(DeliveryState::Approved);
         }
         (!self.checks.is_empty() && self.kind != DeliveryKind::Report).then_some(DeliveryState::ChecksPassed)
@@ -285,7 +314,7 @@ impl Delivery {
     pub fn meets(&self, gate: DoneWhen) -> bool {
         match gate {
             DoneWhen::Delivered => true,
-            DoneWhen::Approved => self.was_merged_by_another() || self.verdict() == Some(ReviewDecision::Approved),
+            DoneWhen::Approved => self.was_merged_by_another() || self.is_approved(),
             DoneWhen::Merged => self.was_merged_by_another(),
         }
     }

@@ -105,8 +105,22 @@ pub const COMMITS_PER_DELIVERY: usize = 250;
 pub const CHECKS_PER_DELIVERY: usize = 200;
 pub const ARTIFACTS_PER_DELIVERY: usize = 100;
 pub const REVIEWS_PER_DELIVERY: usize = 50;
+pub const LINE_COMMENTS_PER_REVIEW: usize = 200;
+/// For one review's together, as JSON.
+pub const LINE_COMMENTS_BYTES: usize = 32 * KIB;
+/// As JSON.
+pub const DIFF_BYTES: usize = 512 * KIB;
+pub const DIFF_FILES: usize = 1000;
 pub const LIVE_CHECKOUTS_PER_TASK: usize = 10;
 pub const CHECKOUT_BYTES_PER_TASK: usize = 24 * KIB;
+
+// Landing.
+/// The most patches that a lander tests together.
+pub const LANDING_BATCH: usize = 100;
+/// This many send-backs hold a task.
+pub const SEND_BACKS: u32 = 3;
+/// How long a lander's report stands.
+pub const LANDER_REPORT_SECONDS: u32 = 60;
 
 // The graph.
 pub const BLOCKERS: usize = 100;
@@ -203,6 +217,9 @@ const _: () = {
     assert!((BLOCKERS_PER_RELEASE + 2) * ACTIONS_PER_TASK + LIVE_CHECKOUTS_PER_TASK < COMMIT_ACTIONS);
     // However many tasks wait on an approval request, it can be decided, with a reason of plain text.
     assert!(APPROVAL_REQUEST_BYTES + DEPENDENTS * LISTED_ID_BYTES + PROSE_BYTES + 2 * ROW_KEY_BYTES <= ROW_BYTES);
+    // A diff can replace another, which schedules a job for each old part, in a commit that also ends the run.
+    assert!(2 * (DIFF_BYTES / PROSE_BYTES + 1) + ACTIONS_PER_TASK + ACTIONS_TO_END < COMMIT_ACTIONS / 2);
+    assert!(DIFF_BYTES <= PAGE_TEXT_BYTES && DIFF_BYTES + 4 * PROSE_BYTES < REQUEST_BYTES);
     // An append also writes its chunk, the log's head and a receipt.
     assert!(LOG_CHUNKS_PUSHED_OUT + 3 <= COMMIT_ACTIONS);
     assert!(ESCAPED * PROSE_BYTES + 4 * KIB < ROW_BYTES);

@@ -103,8 +103,7 @@ impl Run {
 
     pub fn texts(&self) -> impl Iterator<Item = &Text> {
         let own = self.notes.iter().map(|note| &note.text).chain(&self.summary).chain(&self.termination_reason);
-        let reviews = self.deliveries.iter().flat_map(|delivery| &delivery.reviews).flat_map(|review| &review.text);
-        own.chain(self.deliveries.iter().flat_map(|delivery| &delivery.summary)).chain(reviews)
+        own.chain(self.deliveries.iter().flat_map(Delivery::texts))
     }
 
     /// Whether others may have begun to review its work.

@@ -57,6 +57,7 @@ pub enum HoldReason {
     GaveUp,
     ProtocolViolation,
     ReleaseLoop,
+    LandingFailed,
     Rejected,
     QuarantinedDependency,
     Manual,
@@ -138,6 +139,8 @@ pub struct Task {
     pub failures: u32,
     pub quick_releases: u32,
     pub delayed_releases: u32,
+    /// How often a lander has sent its work back.
+    pub send_backs: u32,
     pub excused_releases: u32,
     /// Those of them that came after another task had succeeded, which casts doubt on the excuse.
     pub lone_excuses: u32,
@@ -200,6 +203,7 @@ impl Task {
             failures: 0,
             quick_releases: 0,
             delayed_releases: 0,
+            send_backs: 0,
             excused_releases: 0,
             lone_excuses: 0,
             last_excused_at: None,
@@ -236,7 +240,9 @@ impl Task {
     pub fn execution_state(&self) -> ExecutionState {
         use HoldReason::*;
         match self.hold.map(|hold| hold.reason) {
-            Some(RetriesExhausted | GaveUp | ProtocolViolation | ReleaseLoop) => ExecutionState::Degraded,
+            Some(RetriesExhausted | GaveUp | ProtocolViolation | ReleaseLoop | LandingFailed) => {
+                ExecutionState::Degraded
+            }
             None if self.run.is_some() => ExecutionState::InFlight,
             Some(Rejected | QuarantinedDependency | Manual) | None => ExecutionState::Idle,
         }

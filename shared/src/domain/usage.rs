@@ -116,6 +116,18 @@ pub struct UsageTotal {
 }
 
 impl UsageTotal {
+    pub fn plus(self, other: UsageTotal) -> UsageTotal {
+        let costs = self.cost_usd.into_iter().chain(other.cost_usd);
+        UsageTotal {
+            input_tokens: self.input_tokens + other.input_tokens,
+            cached_input_tokens: self.cached_input_tokens + other.cached_input_tokens,
+            output_tokens: self.output_tokens + other.output_tokens,
+            cost_usd: costs.reduce(|Dollars(one), Dollars(other)| Dollars(one + other)),
+            runs: self.runs + other.runs,
+            runs_without_cost: self.runs_without_cost + other.runs_without_cost,
+        }
+    }
+
     /// Counts a run's usage. `counted` is what this total already holds of the same run.
     pub fn count(&mut self, usage: &Usage, counted: Option<&Usage>) {
         let added = counted.map_or_else(|| usage.clone(), |counted| usage.since(counted));

@@ -31,7 +31,11 @@ pub async fn check_assignee(tx: &Tx<'_>, ring: &Ring, fields: &TaskFields) -> Re
 pub async fn draft(tx: &Tx<'_>, ring: &Ring, title: &Title, fields: &TaskFields) -> Result<Change> {
     check_assignee(tx, ring, fields).await?;
     let id = TaskId::new(tx.engine.unique());
+    let source = tx.caller.proposes_from.as_deref();
+    let confined = source.map(|source| source.confine(fields));
+    let fields = confined.as_ref().unwrap_or(fields);
     let mut draft = Change::draft(id, ring, title, fields, &tx.caller.name, tx.engine.now())?;
+    draft.task.plan = source.and_then(|source| source.plan.clone());
     draft.task.require_rings_gate(None, ring, &tx.caller)?;
     draft.task.created_by_run.clone_from(&tx.caller.run);
     Ok(draft)

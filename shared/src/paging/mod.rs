@@ -13,7 +13,7 @@ use crate::{
     store::{Range, Row, Store},
 };
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PageStart {
     /// How many to return. Default 20.
     #[schemars(range(min = 1, max = limits::PAGE_ROWS))]
@@ -22,7 +22,7 @@ pub struct PageStart {
     pub after: Option<Label>,
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Paging {
     #[serde(flatten)]
     pub start: PageStart,
@@ -77,6 +77,12 @@ impl Paging {
 
     pub fn last(limit: usize) -> Self {
         Self { reverse: Some(true), ..Self::first(limit) }
+    }
+
+    /// For a client: the page that comes after this one, which ended as `end` says.
+    pub fn following(mut self, end: PageEnd) -> Option<Self> {
+        self.start.after = end.cursor.map(Label);
+        end.has_more.then_some(self)
     }
 
     fn is_reversed(&self) -> bool {

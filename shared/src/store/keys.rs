@@ -110,6 +110,10 @@ pub fn paused_runner(ring: &Name, identity: &Name, runner: &str) -> Key {
     Key::new(paused_runners_partition(ring), format!("{identity}#{}", digest(runner)))
 }
 
+pub fn lander_report(ring: &Name, identity: &Name, lander: &str) -> Key {
+    Key::new(lander_reports_partition(ring), format!("{identity}#{}", digest(lander)))
+}
+
 pub fn receipt(identity: &Name, transition_id: &str) -> Key {
     receipt_named(&format!("{identity}#{transition_id}"))
 }
@@ -239,6 +243,10 @@ pub(super) fn ledger_partition(ring: &Name) -> String {
 
 pub(super) fn paused_runners_partition(ring: &Name) -> String {
     format!("runners#{ring}")
+}
+
+pub(super) fn lander_reports_partition(ring: &Name) -> String {
+    format!("landers#{ring}")
 }
 
 pub(super) fn timed(time: Time, rest: &str) -> String {

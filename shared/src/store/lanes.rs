@@ -45,6 +45,7 @@ fn next_after<'a>(hashes: &'a BTreeSet<String>, hash: &str) -> Option<&'a str> {
 pub struct WorkerLanes {
     offered: BTreeSet<String>,
     repos: Option<BTreeSet<String>>,
+    needs_repo: bool,
 }
 
 impl WorkerLanes {
@@ -55,13 +56,18 @@ impl WorkerLanes {
         Self {
             offered: needs(&offer.capabilities, Some(&offer.claimant)),
             repos: offer.repos.as_ref().map(|repos| repos.iter().map(|repo| hash("r", repo)).collect()),
+            needs_repo: offer.needs_repo,
         }
     }
 
     /// The rank of a position within reach. Lower goes first, in any lane.
     pub fn rank<'a>(&self, position: &'a str) -> Option<&'a str> {
         let (needs, repo, rank) = parts(position);
-        let takes_repo = repo.is_empty() || self.repos.as_ref().is_none_or(|repos| repos.contains(repo));
+        let takes_repo = if repo.is_empty() {
+            !self.needs_repo
+        } else {
+            self.repos.as_ref().is_none_or(|repos| repos.contains(repo))
+        };
         (takes_repo && self.first_unmet(needs).is_none()).then_some(rank)
     }
 
@@ -124,8 +130,13 @@ mod tests {
                 })
                 .collect();
             let repos = rng.bool().then(|| some_of(rng, &["a", "b", "c"]));
-            let offer =
-                Offer { ring: name("dev"), claimant: name("ann"), capabilities: some_of(rng, &CAPABILITIES), repos };
+            let offer = Offer {
+                ring: name("dev"),
+                claimant: name("ann"),
+                capabilities: some_of(rng, &CAPABILITIES),
+                repos,
+                needs_repo: rng.bool(),
+            };
 
             let (index, reach): (BTreeSet<_>, _) = (tasks.iter().map(position).collect(), WorkerLanes::of(&offer));
             let (mut from, mut heads) = (Some(String::new()), Vec::new());

@@ -8,8 +8,8 @@ use super::{
 };
 use crate::domain::{
     ApiKey, Checkout, Comment, CommitChecks, Dependency, EndedRun, EventBatch, EventKind, GithubSettings, Identity,
-    LedgerEntry, LogChunk, LogHead, PausedRunner, Pull, Ring, Role, Stage, Task, TaskId, TaskState, Time, Webhook,
-    WebhookDelivery, WebhookStatus,
+    LanderReport, LedgerEntry, LogChunk, LogHead, PausedRunner, Pull, Ring, Role, Stage, Task, TaskId, TaskState, Time,
+    Webhook, WebhookDelivery, WebhookStatus,
     limits::{self, RECEIPT_SECONDS},
 };
 
@@ -205,6 +205,16 @@ impl Record for PausedRunner {
 
     fn placement(&self, now: Time) -> Placement {
         expiring(self.pauses.iter().map(|pause| pause.until).max().unwrap_or(now), 0)
+    }
+}
+
+impl Record for LanderReport {
+    fn key(&self) -> Key {
+        keys::lander_report(&self.ring, &self.identity, &self.lander.0)
+    }
+
+    fn placement(&self, _now: Time) -> Placement {
+        expiring(self.until, 0)
     }
 }
 

@@ -87,6 +87,10 @@ pub fn paused_runners(ring: &Name) -> Range {
     Range::all(keys::paused_runners_partition(ring))
 }
 
+pub fn lander_reports(ring: &Name) -> Range {
+    Range::all(keys::lander_reports_partition(ring))
+}
+
 pub fn log(log: usize) -> Range {
     Range::all(keys::log_entry(log, 0).partition)
 }

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::Key;
-use crate::domain::{Code, Identity, JobId, KeyId, Name, Period, Result, RunId, TaskId, Time, display_as_wire_name};
+use crate::domain::{
+    Code, Identity, JobId, KeyId, Name, Period, Result, RunId, TaskId, Time, display_as_wire_name, is_default,
+};
 
 /// Raise this, and add a migration, whenever a released program would misread what this one stores.
 pub const FORMAT_VERSION: u32 = 2;
@@ -98,6 +100,9 @@ pub struct RunKey {
     pub id: KeyId,
     pub run: RunId,
     pub made_with: Option<KeyId>,
+    /// The tasks that it adds are [proposals](crate::domain::rules::ProposalSource).
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub only_proposes: bool,
 }
 
 /// A login to the board, or the one-time link that leads to one.

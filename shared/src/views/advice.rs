@@ -25,7 +25,7 @@ impl Root<'_> {
         match (blocker.stage, blocker.hold, &blocker.run) {
             (_, Some(hold), _) => (format!("held as {}", hold.reason), format!("chorus tasks retry {id}")),
             (_, _, Some(run)) if run.is_submitted() => {
-                ("waiting for checks or review".into(), format!("chorus tasks explain {id}"))
+                ("waiting for checks, review or landing".into(), format!("chorus tasks explain {id}"))
             }
             (_, _, Some(run)) => (
                 format!("being worked on by {}", run.claimant),
@@ -84,8 +84,19 @@ pub fn run_advice(task: &Task, run: &Run, now: Time) -> (String, String) {
     (detail, format!("chorus runs get {}", RunId::of(&task.id, run.attempt)))
 }
 
-pub fn submission_advice(task: &Task, run: &Run, reader: &Name) -> (String, String) {
-    let gaps = completion_gaps(task, run);
+/// For a patch that is past its review.
+pub fn landing_advice(task: &Task, standing: Standing) -> (String, String) {
+    let command = match standing.stage {
+        LandingStage::NoLander => "chorus land --until-idle --repo <path>".into(),
+        LandingStage::InReview | LandingStage::Queued | LandingStage::Testing | LandingStage::Obstructed => {
+            format!("chorus tasks explain {}", task.id)
+        }
+    };
+    (standing.words, command)
+}
+
+/// `gaps` are what the run waits for next.
+pub fn submission_advice(task: &Task, run: &Run, gaps: &[Gap], reader: &Name) -> (String, String) {
     let gap = gaps.iter().find(|gap| gap.code != GapCode::Checks).or(gaps.first());
     let Some((code, id)) = gap.and_then(|gap| Some((gap.code, gap.delivery_id.as_ref()?))) else {
         return ("submitted".into(), format!("chorus tasks explain {}", task.id));

@@ -25,7 +25,12 @@ pub struct DeliveryView {
     pub branch: Option<Label>,
     pub commits: Vec<Label>,
     pub head: Option<Label>,
+    pub base_branch: Option<Label>,
+    /// The last commit of the base that the commits build on. `deliveries.diff` shows what they change.
+    pub base_commit: Option<Label>,
     pub checks: Vec<Check>,
+    /// Someone other than an author has approved this content, and no reviewer objects.
+    pub approved: bool,
     /// Newest first.
     pub reviews: Vec<ReviewView>,
     /// For each review on GitHub that didn't count, why not and what to do about it.
@@ -34,6 +39,9 @@ pub struct DeliveryView {
     /// Those who can't approve it, or meet a gate by merging it.
     pub authors: BTreeSet<Name>,
     pub merged_by: Option<Name>,
+    /// The commit that brought it into its base branch.
+    pub landed_commit: Option<Label>,
+    pub sent_back: Option<SendBackView>,
     pub created_at: Time,
     pub updated_at: Time,
 }
@@ -44,19 +52,45 @@ pub struct ReviewView {
     pub reviewer: Name,
     pub decision: ReviewDecision,
     pub text: Option<String>,
+    pub comments: Vec<LineComment>,
     pub commit: Option<Label>,
     /// False once the delivery has changed.
     pub is_current: bool,
     pub at: Time,
 }
 
+/// Why a delivery could not go on its base branch.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "SendBack")]
+pub struct SendBackView {
+    pub by: Name,
+    pub cause: SendBackCause,
+    /// The commit of the base branch that it was tried on.
+    pub onto: Label,
+    /// The files that conflict, or the check's output.
+    pub detail: Option<String>,
+}
+
+/// Where the reply has no room for them, one comment says so.
+fn line_comments(task: &TaskId, stored: &Text, texts: &mut Texts<'_>) -> Vec<LineComment> {
+    let text = texts.show(task, stored);
+    serde_json::from_str(&text).unwrap_or_else(|_| vec![LineComment { path: Location(".".into()), line: None, text }])
+}
+
 impl DeliveryView {
     pub fn new(task: &TaskId, run: &Run, delivery: &Delivery, texts: &mut Texts<'_>) -> Self {
         let present = delivery.fingerprint();
+        let sent_back = delivery.send_back.as_ref().map(|it| SendBackView {
+            by: it.by.clone(),
+            cause: it.cause,
+            onto: it.onto.clone(),
+            detail: texts.show_some(task, &it.detail),
+        });
         let reviews = delivery.reviews.iter().rev().map(|review| ReviewView {
             reviewer: review.reviewer.clone(),
             decision: review.decision,
             text: texts.show_some(task, &review.text),
+            comments: review.comments.as_ref().map(|stored| line_comments(task, stored, texts)).unwrap_or_default(),
             commit: review.commit.clone(),
             is_current: review.fingerprint == present && !review.is_outdated,
             at: review.at,
@@ -78,6 +112,11 @@ impl DeliveryView {
             branch: delivery.branch().cloned(),
             commits: delivery.commits.clone(),
             head: delivery.head().cloned(),
+            base_branch: delivery.base_branch.clone(),
+            base_commit: delivery.base_commit.clone(),
+            approved: delivery.is_approved(),
+            landed_commit: delivery.landed_commit.clone(),
+            sent_back,
             checks: delivery.checks.clone(),
             artifact_refs: delivery.artifact_refs.clone(),
             authors: delivery.authors.clone(),

@@ -11,10 +11,7 @@ impl Query for GetDelivery {
     type View = DeliveryView;
 
     async fn read(self, reader: &Reader<'_>) -> Result<DeliveryView> {
-        let missing = || self.delivery_id.not_found();
-        let (run_id, number) = self.delivery_id.parts().ok_or_else(missing)?;
-        let (task, run) = reader.run_or(&run_id, missing).await?;
-        let delivery = run.delivery(number).ok_or_else(missing)?;
-        reader.render(|texts| DeliveryView::new(&task.id, &run, delivery, texts)).await
+        let (task, run, delivery) = reader.delivery(&self.delivery_id).await?;
+        reader.render(|texts| DeliveryView::new(&task.id, &run, &delivery, texts)).await
     }
 }

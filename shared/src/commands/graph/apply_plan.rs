@@ -179,7 +179,7 @@ impl ApplyPlan {
                 None => {
                     let mut draft =
                         tasks::draft(tx, ring, &task.title, &task.fields).await.map_err(|error| task.blame(error))?;
-                    draft.task.plan = Some(Label(plan.name.clone()));
+                    draft.task.plan.get_or_insert_with(|| Label(plan.name.clone()));
                     plan.tasks.insert(task.key.clone(), (draft.task.id.clone(), title));
                     drafts.push((task, draft));
                 }

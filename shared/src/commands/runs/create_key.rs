@@ -11,6 +11,9 @@ pub struct CreateRunKey {
     pub run_id: RunId,
     /// You will check the work. If the key then completes or submits the run, that waits until you do so yourself.
     pub supervised: Option<bool>,
+    /// Tasks that the key adds start as `todo`, in this task's repo and plan. Unless they expect a report, they are done
+    /// only when merged.
+    pub only_proposes: Option<bool>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,6 +50,7 @@ impl Command for CreateRunKey {
             id: KeyId::of_secret(secret.expose()),
             run: run.clone(),
             made_with: tx.caller.key_id().cloned(),
+            only_proposes: self.only_proposes == Some(true),
         });
         if self.supervised == Some(true) {
             change.supervise()?;

@@ -25,6 +25,8 @@ pub struct ClaimNext {
     /// Take only tasks whose `base_repo` is one of these, or unset.
     #[schemars(length(max = limits::OFFERED_REPOS))]
     pub repos: Option<BTreeSet<Location>>,
+    /// Pass over the tasks that have no `base_repo`.
+    pub needs_repo: Option<bool>,
     /// How long to wait for a task to turn up. Default 0.
     #[schemars(range(max = limits::WAIT_SECONDS))]
     pub wait_seconds: Option<u32>,
@@ -45,6 +47,7 @@ impl Command for ClaimNext {
                 claimant: terms.claimant.clone(),
                 capabilities: self.capabilities.as_ref().unwrap_or(&claimant.capabilities).clone(),
                 repos: self.repos.as_ref().map(|repos| repos.iter().map(|repo| repo.0.clone()).collect()),
+                needs_repo: self.needs_repo == Some(true),
             };
             match Search::new(offer).look(tx, &ring, until).await? {
                 Found::Task(mut change) => {

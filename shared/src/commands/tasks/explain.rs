@@ -29,9 +29,13 @@ impl Query for ExplainTask {
         let claim = ClaimKind::ByAnyOf { identities: &identities, reader: &reader.caller.name };
         let mut reasons = task.obstacles(&ring, claim, now);
         if let Some(run) = task.run.as_ref().filter(|run| run.is_submitted()) {
-            reasons.extend(
-                completion_gaps(&task, run).into_iter().map(|gap| ObstacleCode::Submitted.because(gap.message)),
-            );
+            let landers =
+                if task.awaiting_landing().is_some() { reader.landers(&task.ring).await? } else { Vec::new() };
+            let messages = match task.standing(&landers) {
+                Some(standing) => vec![format!("its patch has to be merged. Where it stands: {}", standing.words)],
+                None => completion_gaps(&task, run).into_iter().map(|gap| gap.message).collect(),
+            };
+            reasons.extend(messages.into_iter().map(|message| ObstacleCode::Submitted.because(message)));
             let ignored = run.deliveries.iter().flat_map(|delivery| &delivery.ignored_reviews);
             reasons.extend(ignored.map(|review| ObstacleCode::Submitted.because(review.explanation())));
         }

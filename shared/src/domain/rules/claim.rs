@@ -48,6 +48,8 @@ pub struct Offer {
     pub capabilities: BTreeSet<Capability>,
     /// None takes any repo.
     pub repos: Option<BTreeSet<String>>,
+    /// It passes over the tasks that name no repo.
+    pub needs_repo: bool,
 }
 
 impl Offer {
@@ -56,7 +58,7 @@ impl Offer {
         task.ring == self.ring
             && task.assignee.as_ref().is_none_or(|assignee| *assignee == self.claimant)
             && task.capabilities.is_subset(&self.capabilities)
-            && task.base_repo.as_ref().is_none_or(takes_repo)
+            && task.base_repo.as_ref().map_or(!self.needs_repo, takes_repo)
     }
 }
 

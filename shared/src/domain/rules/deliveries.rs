@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Change;
 use crate::domain::{
-    Check, CheckStatus, Code, Delivery, DeliveryId, DeliveryKind, DeliveryState, DoneWhen, Error, EventKind, Label,
-    Location, Prose, PullRequest, Result, ReviewDecision, Run, ensure_at_most, json_bytes, limits,
+    Check, CheckStatus, Code, Delivery, DeliveryId, DeliveryKind, DeliveryState, Diff, DoneWhen, Error, EventKind,
+    Label, Location, Prose, PullRequest, Result, Run, StoredDiff, ensure_at_most, json_bytes, limits,
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -30,6 +30,14 @@ pub struct DeliveryFields {
     /// Oldest first: the last one is the head.
     #[schemars(length(max = limits::COMMITS_PER_DELIVERY))]
     pub commits: Option<Vec<Label>>,
+    /// The branch that the commits are to be merged into, for a task that names none.
+    pub base_branch: Option<Label>,
+    /// The last commit of the base that the commits build on.
+    pub base_commit: Option<Label>,
+    /// What the commits change, for reviewers. It can take 512 KiB as JSON.
+    pub diff: Option<Diff>,
+    /// With the state `merged`: the commit that brought the work into its base branch.
+    pub landed_commit: Option<Label>,
     /// Results to record. They merge with earlier ones by name and commit.
     #[schemars(length(max = limits::CHECKS_PER_DELIVERY))]
     pub checks: Option<Vec<Check>>,
@@ -44,6 +52,9 @@ impl DeliveryFields {
             || self.pr.is_some()
             || self.branch.is_some()
             || self.commits.is_some()
+            || self.base_branch.is_some()
+            || self.base_commit.is_some()
+            || self.diff.is_some()
             || self.artifact_refs.is_some()
     }
 
@@ -141,6 +152,9 @@ impl Change {
             pr: None,
             branch: None,
             commits: Vec::new(),
+            base_branch: None,
+            base_commit: None,
+            diff: None,
             artifact_refs: Vec::new(),
             checks: Vec::new(),
             outside_failures: Vec::new(),
@@ -148,6 +162,8 @@ impl Change {
             ignored_reviews: Vec::new(),
             authors: BTreeSet::from_iter(run.opened_by.iter().chain([&run.claimant]).cloned()),
             merged_by: None,
+            landed_commit: None,
+            send_back: None,
             github_head: None,
             created_at: now,
             updated_at: None,
@@ -171,7 +187,7 @@ impl Change {
         let from = (kind != EventKind::DeliveryCreated).then_some(delivery.state);
         let fingerprint = delivery.fingerprint();
         self.write_content(&mut delivery, fields, same_pr)?;
-        let was_approved = delivery.verdict() == Some(ReviewDecision::Approved);
+        let was_approved = delivery.is_approved();
         self.count_revision(attempt, &mut delivery);
         let has_lost_approval = was_approved && delivery.verdict().is_none();
         let (checks, is_author) =
@@ -207,7 +223,10 @@ impl Change {
             }
             if !delivery.was_merged_by_another() {
                 delivery.merged_by = Some(self.actor.clone());
+                delivery.landed_commit.clone_from(&fields.landed_commit);
             }
+        } else if fields.landed_commit.is_some() {
+            return Err(Error::invalid("landed_commit", "goes only with the state `merged`"));
         }
         delivery
             .settle_state(fields.state, from.is_none() || has_lost_approval || delivery.fingerprint() != fingerprint);
@@ -256,6 +275,11 @@ impl Change {
         delivery.branch = fields.branch.clone().or(delivery.branch.take());
         if let Some(commits) = &fields.commits {
             delivery.commits.clone_from(commits);
+        }
+        delivery.base_branch = fields.base_branch.clone().or(delivery.base_branch.take());
+        delivery.base_commit = fields.base_commit.clone().or(delivery.base_commit.take());
+        if let Some(diff) = &fields.diff {
+            delivery.diff = Some(StoredDiff::keep(diff, delivery.head(), &mut self.texts)?);
         }
         if let Some(artifact_refs) = &fields.artifact_refs {
             delivery.artifact_refs.clone_from(artifact_refs);

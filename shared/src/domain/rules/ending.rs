@@ -53,7 +53,8 @@ pub(super) enum Aftermath {
     Requeue {
         delay_seconds: u32,
     },
-    /// For an ending that can't be a loop of the task's making: a question, or one that is excused.
+    /// For an ending that can't be a loop of the task's making: a question, or one that is excused. A send-back
+    /// has a count of its own.
     RequeueUncounted {
         delay_seconds: u32,
     },

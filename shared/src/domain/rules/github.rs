@@ -135,6 +135,7 @@ impl Change {
                 reviewer,
                 decision,
                 text,
+                comments: None,
                 fingerprint: commit.0.clone(),
                 is_outdated: false,
                 commit: Some(commit),

@@ -87,7 +87,7 @@ impl Change {
         self.require_unfinished("retry")?;
         self.require_unclaimed("retry")?;
         let task = &self.task;
-        if task.hold.is_none() && task.failures + task.releases() == 0 {
+        if task.hold.is_none() && task.failures + task.releases() + task.send_backs == 0 {
             return Err(self.illegal(
                 "retry",
                 "it has no hold, delay or failure to clear; `tasks.explain` says what it waits for",
@@ -124,6 +124,7 @@ impl Change {
         task.failures = 0;
         task.quick_releases = 0;
         task.delayed_releases = 0;
+        task.send_backs = 0;
         task.excused_releases = 0;
         task.lone_excuses = 0;
         task.last_excused_at = None;

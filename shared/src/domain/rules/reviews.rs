@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Change, DeliveryFields, deliveries::final_refusal};
 use crate::domain::{
-    Code, Delivery, DeliveryId, DeliveryState, Error, EventKind, Label, Name, Prose, Result, Review, ReviewDecision,
-    Run, RunState, ensure_at_most, limits,
+    Code, Delivery, DeliveryId, DeliveryState, Error, EventKind, Label, LineComment, Name, Prose, Result, Review,
+    ReviewDecision, Run, RunState, ensure_at_most, limits, to_json,
 };
 
 /// Which content of a delivery a caller has looked at.
@@ -25,6 +25,9 @@ pub struct ReviewFields {
     pub decision: ReviewDecision,
     /// Feedback, which the next attempt receives.
     pub text: Option<Prose>,
+    /// Feedback on single lines or files, which the next attempt receives too.
+    #[schemars(length(max = limits::LINE_COMMENTS_PER_REVIEW))]
+    pub comments: Option<Vec<LineComment>>,
     #[serde(flatten)]
     pub seen: Seen,
 }
@@ -130,7 +133,11 @@ impl Change {
         };
         let other_fields = DeliveryFields { state: None, ..fields.clone() };
         self.write_delivery(attempt, delivery, &other_fields, same_pr, EventKind::DeliveryUpdated)?;
-        self.review_delivery(attempt, number, &ReviewFields { decision, text: None, seen: seen.clone() })
+        self.review_delivery(
+            attempt,
+            number,
+            &ReviewFields { decision, text: None, comments: None, seen: seen.clone() },
+        )
     }
 
     pub fn review_delivery(&mut self, attempt: u32, number: u32, review: &ReviewFields) -> Result<()> {
@@ -144,11 +151,16 @@ impl Change {
         }
         delivery.require_as_seen(&review.seen)?;
 
+        let comments = review.comments.as_ref().filter(|comments| !comments.is_empty()).map(to_json);
+        let comments_bytes = comments.as_ref().map_or(0, String::len);
+        ensure_at_most(comments_bytes, limits::LINE_COMMENTS_BYTES, "bytes of `comments` a review")?;
+
         let present = delivery.fingerprint();
         delivery.reviews.push(Review {
             reviewer: self.actor.clone(),
             decision: review.decision,
             text: self.texts.keep_prose(review.text.as_ref()),
+            comments: comments.map(|json| self.texts.keep(&json)),
             commit: review.seen.commit.clone().or(delivery.head().cloned()),
             fingerprint: present.clone(),
             is_outdated: false,
@@ -163,7 +175,7 @@ impl Change {
         self.write_delivery(attempt, delivery, &DeliveryFields::default(), None, EventKind::DeliveryReviewed)
     }
 
-    fn require_undecided(&self, attempt: u32) -> Result<()> {
+    pub(super) fn require_undecided(&self, attempt: u32) -> Result<()> {
         let (what, decider) = match self.run(attempt).and_then(Run::decision) {
             Some((what, Some(name))) => (format!("this work has already been {what} by `{name}`"), Some(name)),
             Some((what, None)) => (format!("this work has already been {what}"), None),

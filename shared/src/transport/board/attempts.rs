@@ -75,7 +75,13 @@ fn delivery(visit: &Visit<'_>, delivery: &DeliveryView, is_live: bool) -> Html {
                     span.quiet { " " (review.reviewer) @if !review.is_current { ", of an earlier version" } }
                 }
                 (prose(review.text.as_deref()))
+                @for comment in &review.comments { p.prose { code { (comment.place()) } " " (comment.text) } }
             }
+            @if let Some(sent_back) = &delivery.sent_back {
+                p { "Sent back by " (sent_back.by) ": " (words(sent_back.cause)) }
+                (prose(sent_back.detail.as_deref()))
+            }
+            @if let Some(commit) = &delivery.landed_commit { p.quiet { "Landed as " code { (commit) } } }
             @for explanation in &delivery.ignored_reviews { p.quiet { (with_code(explanation)) } }
             @if is_live && !delivery.authors.contains(&visit.caller.name) {
                 (actions::review(visit, delivery.id.as_str(), delivery.revision, delivery.changed_under_review))

@@ -13,7 +13,7 @@ use crate::{
         rings::status::{Item, RingStatus},
         signals::get::GetSignal,
     },
-    domain::{SignalId, TaskId},
+    domain::{LandingStage, SignalId, TaskId},
     store::Count,
 };
 
@@ -29,12 +29,18 @@ pub async fn section(visit: &Visit<'_>, status: &RingStatus) -> Html {
     for item in shown(&status.disputed) {
         rows.push(row("held", "Disputed", item, &item.detail, task_button(visit, item, "tasks.reopen", "Reopen")));
     }
+    let is_stuck = |item: &&Item| matches!(item.landing, Some(LandingStage::NoLander | LandingStage::Obstructed));
+    let unlanded = Vec::from_iter(status.submitted.iter().filter(is_stuck));
+    rows.extend(
+        unlanded.iter().take(SHOWN_OF_EACH).map(|item| row("held", "Not landing", item, &item.detail, html! {})),
+    );
     rows.extend(shown(&status.unstaffed).map(|item| row("todo", "No taker", item, &item.detail, html! {})));
 
     let counts = &status.counts;
     // Submitted work that is not listed may be waiting for checks, and not for a review.
     let reviews = Count { value: reviews.len(), at_least: counts.submitted.value > status.submitted.len() };
-    let total = reviews + counts.questions + counts.holds + counts.disputed + counts.unstaffed;
+    let total =
+        reviews + Count::exactly(unlanded.len()) + counts.questions + counts.holds + counts.disputed + counts.unstaffed;
     let hidden = Count { value: total.value.saturating_sub(rows.len()), ..total };
     html! {
         section #needs-you .panel data-live aria-labelledby="needs-you-title" {

@@ -30,7 +30,7 @@ impl Lists {
                 lists.disputed.push(item(dispute.since, detail, "reopen"));
             } else if let Some(run) = &task.run {
                 match run.submitted_at {
-                    Some(since) => lists.submitted.push(submission(reader, task, run, since)),
+                    Some(since) => lists.submitted.push(submission(reader, task, run, since, &sample.landers)),
                     None => lists.live_runs.push(Item::of(task, run.started_at, now, run_advice(task, run, now))),
                 }
             } else if task.state() != TaskState::Ready {
@@ -62,7 +62,10 @@ impl Lists {
             Count::exactly(sample.walk.tasks.values().filter(is_dead_ended).count()) + unread.dead_ended;
         // A task that has both a question and a dead end is indexed under its question.
         dead_ended.at_least |= unread.asking.value > 0;
+        let is_landing = |item: &&Item| item.landing.is_some_and(LandingStage::moves_by_itself);
+        let has_unread_landing = unread.submitted != Count::default() && !sample.landers.is_empty();
         Counts {
+            landing: Count { value: self.submitted.iter().filter(is_landing).count(), at_least: has_unread_landing },
             holds: with(&self.holds, unread.held),
             questions,
             submitted: with(&self.submitted, unread.submitted),
@@ -76,16 +79,26 @@ impl Lists {
     }
 }
 
-fn submission(reader: &Reader<'_>, task: &Task, run: &Run, since: Time) -> Item {
-    let gap = completion_gaps(task, run).into_iter().find(|gap| gap.code == GapCode::Review);
-    let id = gap.and_then(|gap| gap.delivery_id);
+fn submission(reader: &Reader<'_>, task: &Task, run: &Run, since: Time, landers: &[LanderReport]) -> Item {
+    let (now, standing, mut gaps) = (reader.engine.now(), task.standing(landers), completion_gaps(task, run));
+    let landing = standing.as_ref().map(|standing| standing.stage);
+    match standing {
+        // Its only gap is the merge, but a review has to come first.
+        Some(Standing { stage: LandingStage::InReview, .. }) => {
+            gaps.iter_mut().for_each(|gap| gap.code = GapCode::Review)
+        }
+        Some(standing) => return Item { landing, ..Item::of(task, since, now, landing_advice(task, standing)) },
+        None => {}
+    }
+    let id = gaps.iter().find(|gap| gap.code == GapCode::Review).and_then(|gap| gap.delivery_id.clone());
     let delivery = id.as_ref().and_then(|id| run.delivery(id.parts()?.1));
     Item {
         commit: delivery.and_then(Delivery::head).cloned(),
         revision: delivery.map(Delivery::revision),
         changed_under_review: delivery.is_some_and(|delivery| delivery.has_changed_under_review),
         subject_id: id.map(|id| id.to_string()),
-        ..Item::of(task, since, reader.engine.now(), submission_advice(task, run, &reader.caller.name))
+        landing,
+        ..Item::of(task, since, now, submission_advice(task, run, &gaps, &reader.caller.name))
     }
 }
 

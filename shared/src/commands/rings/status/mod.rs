@@ -8,13 +8,9 @@ use self::{lists::Lists, sample::Sample};
 use crate::{commands::prelude::*, features::upgrade};
 
 mod lists;
-
 mod questions;
-
 mod roots;
-
 mod sample;
-
 mod slice;
 mod staffing;
 mod view;

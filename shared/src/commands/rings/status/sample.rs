@@ -20,6 +20,7 @@ const DEPENDENTS_READ: usize = 5;
 pub struct Sample {
     pub walk: Walk,
     pub members: Vec<Identity>,
+    pub landers: Vec<LanderReport>,
     pub unread: Unread,
     pub blocked: Count,
     /// Whether any task that could be a root, or could wait on one, is missing from `walk`.
@@ -81,6 +82,10 @@ impl Sample {
         if !claimable.is_whole() || walk.tasks.values().any(Task::has_requirements) {
             members = store.query(&ranges::identities()).await?;
         }
+        let mut landers = Vec::new();
+        if walk.tasks.values().any(|task| task.awaiting_landing().is_some()) {
+            landers = reader.landers(ring).await?;
+        }
         let mut unstaffed = Slice::default();
         if !claimable.is_whole() {
             unstaffed = staffing::unstaffed(store, ring, &members).await?;
@@ -112,7 +117,7 @@ impl Sample {
             ready: unread(&claimable, ranges::claimable, any) + unread(&delayed, ranges::delayed, any),
         };
         let lacks_waiters = !(has_all_neighbours && blocked.is_whole());
-        Ok(Self { walk, members, unread, blocked: blocked.size, lacks_waiters })
+        Ok(Self { walk, members, landers, unread, blocked: blocked.size, lacks_waiters })
     }
 }
 

@@ -44,5 +44,11 @@ pub async fn unstaffed(store: &Store, ring: &Name, identities: &[Identity]) -> R
 }
 
 fn offer_of(member: &Identity, ring: &Name) -> Offer {
-    Offer { ring: ring.clone(), claimant: member.name.clone(), capabilities: member.capabilities.clone(), repos: None }
+    Offer {
+        ring: ring.clone(),
+        claimant: member.name.clone(),
+        capabilities: member.capabilities.clone(),
+        repos: None,
+        needs_repo: false,
+    }
 }

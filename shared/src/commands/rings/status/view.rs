@@ -35,6 +35,8 @@ pub struct Counts {
     pub holds: Count,
     pub questions: Count,
     pub submitted: Count,
+    /// Those of them that a lander has queued or is testing, and so need no person.
+    pub landing: Count,
     pub disputed: Count,
     pub unstaffed: Count,
     /// Tasks that wait on a blocker which had to succeed and didn't.
@@ -63,6 +65,8 @@ pub struct Item {
     pub revision: Option<u32>,
     /// That delivery has changed since it was handed in.
     pub changed_under_review: bool,
+    /// For a patch that has to be merged: where it stands.
+    pub landing: Option<LandingStage>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -95,6 +99,7 @@ impl Item {
             commit: None,
             revision: None,
             changed_under_review: false,
+            landing: None,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Starting the programs of an attempt: git, set-up, the agent and the check. Each runs under a [`guard`].
+//! Starting other programs: git, set-up, the agent and the check. Each runs under a [`guard`].
 
 use std::{
     cell::Cell,
@@ -64,6 +64,11 @@ pub fn command(program: impl AsRef<OsStr>, folder: &Path) -> Command {
 
 pub fn set_input(command: &mut Command, file: &Path) {
     command.env(guard::INPUT_VARIABLE, file);
+}
+
+/// For a program that would leave a mess if it were cut short. Those that are given the same file take turns.
+pub fn let_finish(command: &mut Command, lock_file: &Path) {
+    command.env(guard::LOCK_VARIABLE, lock_file);
 }
 
 /// Runs the program until it exits or `stop` finishes. Nothing that it started is left running afterwards.

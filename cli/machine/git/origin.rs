@@ -9,7 +9,7 @@ use chorus_shared::domain::{Label, Location, PullRequest};
 use tokio::process::Command;
 
 use super::{Git, Refs, Repo, lfs, parse_refs};
-use crate::runner::process;
+use crate::machine::process;
 
 const FETCH: [&str; 6] =
     ["fetch", "--progress", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="];
@@ -73,7 +73,27 @@ impl Origin<'_> {
         let _ = self.git.run(["update-ref", &format!("refs/remotes/origin/{branch}"), commit]).await;
     }
 
-    pub async fn fetch_all_history(&self) -> Result<()> {
+    /// A commit that a delivery names. None if origin doesn't have it either. `listed` are origin's refs.
+    pub async fn fetch_delivered(&self, head: &str, branch: Option<&Label>, listed: &Refs) -> Result<Option<String>> {
+        match branch.and_then(|Label(branch)| listed.get(&format!("refs/heads/{branch}"))) {
+            Some(tip) => {
+                self.fetch(tip).await?;
+            }
+            None if listed.is_empty() => return Ok(None),
+            None => {}
+        }
+        Ok(self.fetch(head).await.ok())
+    }
+
+    /// A shallow clone may stop short of the commit at which two lines of work parted.
+    pub async fn connect(&self, commit: &str, base: &str) -> Result<()> {
+        if self.repo.is_shallow() && self.git.merge_base(commit, base).await?.is_none() {
+            self.fetch_all_history().await?;
+        }
+        Ok(())
+    }
+
+    async fn fetch_all_history(&self) -> Result<()> {
         let fetched = self.call(self.git.command(FETCH.iter().chain(&["--unshallow", "origin", "HEAD"]))).await;
         // Another runner may have got there first.
         if self.repo.is_shallow() { fetched.map(drop) } else { Ok(()) }
@@ -122,6 +142,20 @@ impl Origin<'_> {
         let _ = self.push(&["origin", &format!(":{trial}")]).await;
         // Origin may have been refusing everything until a moment ago.
         push().await
+    }
+
+    /// Origin takes it only if the commit contains all that the branch has.
+    pub async fn fast_forward(&self, branch: &str, commit: &str) -> Result<()> {
+        self.push_large_files(commit).await?;
+        self.push(&["origin", &format!("{commit}:refs/heads/{branch}")]).await
+    }
+
+    /// Deletes each branch that is still at the commit given with it.
+    pub async fn delete_branches(&self, branches: &[(&str, &str)]) -> Result<()> {
+        let leases = branches.iter().map(|(branch, tip)| format!("--force-with-lease=refs/heads/{branch}:{tip}"));
+        let deletions = branches.iter().map(|(branch, _)| format!(":refs/heads/{branch}"));
+        let arguments = Vec::from_iter(leases.chain(["origin".into()]).chain(deletions));
+        self.push(&Vec::from_iter(arguments.iter().map(String::as_str))).await
     }
 
     /// Sets one ref, if there is a commit for it, and deletes others.

@@ -1,6 +1,7 @@
 //! The names under which a task's work is kept.
 
 use chorus_shared::domain::TaskId;
+use percent_encoding::percent_decode_str;
 
 use super::Refs;
 
@@ -49,6 +50,12 @@ impl TaskRefs {
         refs.iter().filter_map(|(name, tip)| Some((self.attempt_of_branch(name.strip_prefix("refs/heads/")?)?, tip)))
     }
 
+    /// The task that a branch was made for, by the branch's full name.
+    pub fn task_of(full_name: &str) -> Option<TaskId> {
+        let part = full_name.rsplit('/').nth(1).filter(|_| Self::is_any_tasks(full_name))?;
+        Some(TaskId::new(percent_decode_str(part).decode_utf8().ok()?))
+    }
+
     /// Whether a ref holds an agent's work, by its full or its short name.
     pub fn is_any_tasks(name: &str) -> bool {
         let [attempt, _, prefix, ..] = Vec::from_iter(name.rsplit('/'))[..] else { return false };
@@ -66,6 +73,11 @@ impl TaskRefs {
     }
 }
 
+/// The short name of a branch, here or on origin, from its full one.
+pub fn branch_in(full_name: &str) -> Option<&str> {
+    ["refs/heads/", "refs/remotes/origin/"].iter().find_map(|place| full_name.strip_prefix(place))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -77,6 +89,7 @@ mod tests {
         let second_choice = names.branch(12, [&none, &Refs::from([("refs/heads/chorus".into(), String::new())])]);
         assert_eq!(second_choice, "chorus-work/a%2E%2Eb%3Ac%2Elock/12");
         assert_eq!(names.attempt_of_branch(&second_choice), Some(12));
+        assert_eq!(TaskRefs::task_of(&format!("refs/heads/{second_choice}")), Some(TaskId::new("a..b:c.lock")));
         assert_eq!(names.attempt_of_branch("chorus/other/1"), None);
     }
 }

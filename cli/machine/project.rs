@@ -11,7 +11,7 @@ use crate::files;
 pub const FILE_NAME: &str = "chorus.toml";
 const FILE_BYTES: usize = 64 * 1024;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct ProjectFlags {
     /// A shell command to run in each new checkout, such as `npm ci`. Default: `setup` in chorus.toml
     #[arg(long, value_name = "COMMAND")]
@@ -19,7 +19,7 @@ pub struct ProjectFlags {
     /// An untracked file or folder, such as `.env`, to copy into each checkout. Default: `copy` in chorus.toml
     #[arg(long, value_name = "PATH")]
     copy: Vec<String>,
-    /// A shell command that the agent's commits must pass, such as `npm test`. Default: `check` in chorus.toml
+    /// A shell command that all work must pass, such as `npm test`. Default: `check` in chorus.toml
     #[arg(long, value_name = "COMMAND")]
     check: Option<String>,
 }
@@ -50,6 +50,11 @@ pub struct Project {
 }
 
 impl ProjectFlags {
+    /// Turns off the check that `chorus.toml` names.
+    pub fn drop_check(&mut self) {
+        self.check = Some(String::new());
+    }
+
     pub fn are_given(&self) -> bool {
         self.setup.is_some() || self.check.is_some() || !self.copy.is_empty()
     }

@@ -1,4 +1,5 @@
-//! The guard: a second `chorus` process that stands between the runner and each program that it starts.
+//! The guard: a second `chorus` process that stands between the runner and each program that it starts. The lander
+//! uses it in the same way.
 //!
 //! The guard leads a new session, so the program has no terminal to prompt on. Its standard input is a pipe from the
 //! runner: a byte asks the program to stop, and the pipe's closing, which happens however the runner dies, kills it.
@@ -23,11 +24,14 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 pub(super) const VERB: &str = "__guard";
 /// Names the file that the program gets as its standard input.
 pub(super) const INPUT_VARIABLE: &str = "CHORUS_GUARD_INPUT";
+/// Names a file. The guard locks it first, and then lets the program finish whatever happens to the runner.
+pub(super) const LOCK_VARIABLE: &str = "CHORUS_GUARD_LOCK";
 /// The exit codes that a shell gives for the same things.
-pub(super) const CANNOT_START: u8 = 127;
+pub const CANNOT_START: u8 = 127;
 const KILLED_BY_SIGNAL: i32 = 128;
 
 const TIME_TO_STOP: Duration = Duration::from_secs(5);
+const TIME_TO_FINISH: Duration = Duration::from_secs(300);
 const TIME_TO_DIE: Duration = Duration::from_secs(2);
 const KILL_EVERY: Duration = Duration::from_millis(10);
 
@@ -53,12 +57,20 @@ fn guard(mut arguments: impl Iterator<Item = OsString>) -> Result<u8> {
     descendants::adopt();
     let program = arguments.next().context("the guard was given no program")?;
     let input = env::var_os(INPUT_VARIABLE).map(File::open).transpose()?.map_or(Stdio::null(), Stdio::from);
-    let started =
-        Command::new(&program).args(arguments).env_remove(INPUT_VARIABLE).stdin(input).process_group(0).spawn();
+    let lock = env::var_os(LOCK_VARIABLE).map(File::create).transpose()?;
+    lock.as_ref().map(File::lock).transpose()?;
+    let started = Command::new(&program)
+        .args(arguments)
+        .env_remove(INPUT_VARIABLE)
+        .env_remove(LOCK_VARIABLE)
+        .stdin(input)
+        .process_group(0)
+        .spawn();
     let group = Pid::from_child(&started.with_context(|| format!("can't start {}", program.display()))?);
 
     let (sender, news) = mpsc::channel();
-    for listen in [reap, listen_to_runner] {
+    let watch: fn(Pid, &Sender<News>) = if lock.is_some() { allow_time_to_finish } else { listen_to_runner };
+    for listen in [reap, watch] {
         let sender = sender.clone();
         thread::spawn(move || listen(group, &sender));
     }
@@ -82,6 +94,11 @@ fn listen_to_runner(_: Pid, sender: &Sender<News>) {
         let _ = sender.send(News::StopAsked);
     }
     let _ = sender.send(News::RunnerDied);
+}
+
+fn allow_time_to_finish(_: Pid, sender: &Sender<News>) {
+    thread::sleep(TIME_TO_FINISH);
+    let _ = sender.send(News::StopAsked);
 }
 
 /// Returns the program's exit code, or that of a killed one if it is about to be killed.

@@ -11,11 +11,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use tokio_util::sync::CancellationToken;
 
 use super::{AS_CHORUS, Git, NO_PUSHING, Refs, Repo, TaskRefs, entries, lfs, submodules};
-use crate::runner::process;
+use crate::machine::process;
 
 /// Git replaces these files and never writes into them, so the view links them afresh before each use.
 const REPLACED_FILES: [&str; 4] = ["HEAD", "index", "packed-refs", "shallow"];
@@ -31,7 +31,27 @@ impl<'a> Checkout<'a> {
         Self { repo, tree: tree.to_owned(), stop: stop.clone() }
     }
 
-    pub fn view_folder(tree: &Path) -> PathBuf {
+    pub fn tree(&self) -> &Path {
+        &self.tree
+    }
+
+    /// Removes the checkout at `tree`, if there is one.
+    pub async fn remove(tree: &Path) -> Result<()> {
+        for folder in [Self::view_folder(tree), tree.to_owned()].into_iter().filter(|folder| folder.exists()) {
+            let target = folder.clone();
+            if tokio::task::spawn_blocking(|| fs::remove_dir_all(target)).await?.is_err() {
+                // Some build tools make their folders read-only.
+                let mut remove = process::command("sh", Path::new("/"));
+                remove.args(["-c", r#"chmod -R u+rwx "$0"; rm -rf "$0""#]).arg(&folder);
+                if let Err(error) = process::capture(remove, &CancellationToken::new(), None).await?.text() {
+                    bail!("can't remove {}: {error}", folder.display());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn view_folder(tree: &Path) -> PathBuf {
         tree.with_extension("git")
     }
 

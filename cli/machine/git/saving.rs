@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{AS_CHORUS, Checkout, Git, TaskRefs, entries, lfs, submodules};
-use crate::runner::process;
+use crate::machine::process;
 
 /// Where a checkout's work goes.
 #[derive(Clone, Serialize, Deserialize)]
@@ -131,8 +131,7 @@ impl Checkout<'_> {
     /// The commits up to `tip` that are the task's own, oldest first. The last is `tip`, unless there are none.
     pub async fn own_commits(&self, tip: &str, upstream: &[String]) -> Result<Vec<String>> {
         let view = self.view()?;
-        let mut list =
-            view.command(["rev-list", "--reverse", "--topo-order", "--first-parent", "--stdin", tip, "--not"]);
+        let mut list = view.command(["rev-list", "--reverse", "--topo-order", "--stdin", tip, "--not"]);
         // What the agent only checked out or pulled is someone else's work.
         list.args(upstream).args(TaskRefs::exclusions()).arg("--remotes");
         process::set_input(&mut list, &self.others_work_file());

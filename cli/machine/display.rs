@@ -7,10 +7,12 @@ use std::{
 };
 
 use anyhow::Result;
+use chorus_shared::domain::{KeyMask, Title, limits};
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use parking_lot::Mutex;
 
-use crate::terminal;
+use super::output::{Tail, cut_to};
+use crate::{client::Client, terminal};
 
 #[derive(Clone)]
 pub struct Display {
@@ -33,8 +35,14 @@ impl Display {
         let _ = self.lines.suspend(|| writeln!(io::stderr(), "{}", terminal::line(&one_line(text))));
     }
 
+    /// A copy of the client that waits out any outage, and says so here.
+    pub fn patient(&self, client: &Client) -> Client {
+        let display = self.clone();
+        client.patient(move |error| display.say_once_a_minute(&format!("{error:#}; trying until it answers")))
+    }
+
     /// For an outage, which every call meets.
-    pub fn say_once_a_minute(&self, text: &str) {
+    fn say_once_a_minute(&self, text: &str) {
         let mut last = self.last_complaint.lock();
         if last.is_none_or(|last| last.elapsed() >= Duration::from_secs(60)) {
             *last = Some(Instant::now());
@@ -53,6 +61,23 @@ impl Display {
     }
 }
 
-pub fn one_line(text: &str) -> String {
+fn one_line(text: &str) -> String {
     Vec::from_iter(text.lines().map(str::trim).filter(|line| !line.is_empty())).join(" ")
+}
+
+/// Puts the last line of some output on a live line.
+pub fn show_last_line(live_line: &ProgressBar, output: &[u8]) {
+    const SEARCHED_BYTES: usize = 400;
+    if !live_line.is_hidden() {
+        let mut latest = Tail::of(SEARCHED_BYTES);
+        latest.push(output);
+        if let Some(line) = latest.text().lines().next_back() {
+            live_line.set_message(terminal::line(line.trim()));
+        }
+    }
+}
+
+/// Any text as the one-line reason that `chorus status` shows.
+pub fn as_reason(text: &str) -> Title {
+    Title(cut_to(&KeyMask::default().apply(&one_line(text)), limits::TITLE_CHARS))
 }

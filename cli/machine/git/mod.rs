@@ -1,7 +1,10 @@
 //! Running git. It runs no hook, and what comes from a task reaches it only as a full ref name or a commit's hash.
 
 mod checkout;
+mod diff;
+mod history;
 mod lfs;
+mod merging;
 mod names;
 mod origin;
 mod repo;
@@ -17,7 +20,8 @@ use std::{
 
 use anyhow::{Context, Result};
 pub use checkout::Checkout;
-pub use names::TaskRefs;
+pub use merging::Merge;
+pub use names::{TaskRefs, branch_in};
 pub use origin::{Origin, PushError};
 pub use repo::Repo;
 pub use saving::{Destination, Saved};
@@ -134,6 +138,12 @@ impl Git {
         self.ask(["merge-base", one, other]).await
     }
 
+    /// The best common ancestors of `tip` and all of `others` together.
+    pub async fn merge_bases(&self, tip: &str, others: &[&str]) -> Result<Vec<String>> {
+        let bases = self.ask(["merge-base", "--all", tip].iter().chain(others)).await?;
+        Ok(bases.unwrap_or_default().lines().map(str::to_owned).collect())
+    }
+
     pub async fn parents(&self, commit: &str) -> Result<Vec<String>> {
         Ok(self.run(["rev-parse", &format!("{commit}^@")]).await?.lines().map(str::to_owned).collect())
     }
@@ -161,27 +171,6 @@ impl Git {
 
     pub async fn delete_ref(&self, name: &str) -> Result<()> {
         self.run(["update-ref", "-d", name]).await.map(drop)
-    }
-
-    /// Whether the changes of `work` have reached `base`, as they are or squashed or rebased. They may since have
-    /// been changed again, so it looks for a commit of the base to which merging them would add nothing.
-    pub async fn has_landed(&self, work: &str, base: &str) -> Result<bool> {
-        const PATHS: usize = 100;
-        const CANDIDATES: usize = 50;
-        let Some(fork) = self.merge_base(work, base).await? else { return Ok(false) };
-        if fork == work || fork == base {
-            return Ok(fork == work);
-        }
-        let changed = self.run(["diff-tree", "-r", "-z", "--name-only", &fork, work]).await?;
-        let range = format!("{fork}..{base}");
-        let list = ["rev-list", "--first-parent", "--reverse", "--no-commit-header", "--format=%H %T", &range, "--"];
-        let candidates = self.run(list.into_iter().chain(changed.split_terminator('\0').take(PATHS))).await?;
-        for (commit, tree) in candidates.lines().filter_map(|line| line.split_once(' ')).take(CANDIDATES) {
-            if self.ask(["merge-tree", "--write-tree", commit, work]).await?.is_some_and(|merged| merged == tree) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 }
 

@@ -27,6 +27,9 @@ pub struct Repo {
     pub(super) object_format: String,
     /// The settings for a checkout, each a name and a value.
     pub(super) settings: Vec<(String, String)>,
+    /// The options that give git a committer, if the user has set none.
+    pub(super) identity: &'static [&'static str],
+    pub(super) signs_commits: bool,
 }
 
 impl Repo {
@@ -57,6 +60,9 @@ impl Repo {
         let head = git.head().await?.context("it has no commit to start from")?;
         let origin = git.ask(["config", "--get", "remote.origin.url"]).await?;
 
+        let identity = git.run(["var", "GIT_COMMITTER_IDENT"]).await.map_or(&AS_CHORUS[..], |_| &[]);
+        let signing = git.ask(["config", "--type=bool", "commit.gpgsign"]).await?;
+
         let folder_name = top.rsplit('/').next().unwrap_or_default();
         let mut names = Vec::from([&top, folder_name, folder_name.trim_end_matches(".git")].map(str::to_owned));
         names.extend(origin.iter().flat_map(|url| names_in(url)));
@@ -67,12 +73,19 @@ impl Repo {
             path: top.into(),
             common_dir: common_dir.into(),
             object_format: git.run(["rev-parse", "--show-object-format"]).await?,
-            settings: settings_for_checkouts(&git).await?,
+            settings: settings_for_checkouts(&git, identity).await?,
+            identity,
+            signs_commits: signing.is_some_and(|value| value == "true"),
         })
     }
 
     pub fn git(&self, stop: &CancellationToken) -> Git {
         Git::new(&self.path, stop)
+    }
+
+    /// The name by which a clone on another machine knows it.
+    pub fn origin_name(&self) -> Option<String> {
+        self.origin_url.clone().filter(|url| self.is_named(url))
     }
 
     pub fn is_named(&self, name: &str) -> bool {
@@ -90,12 +103,10 @@ impl Repo {
 
     /// An agent has no terminal, so a key that asks for its passphrase would fail every commit.
     pub async fn require_signing_to_work(&self, stop: &CancellationToken) -> Result<()> {
-        let git = self.git(stop);
-        if git.ask(["config", "--type=bool", "commit.gpgsign"]).await?.is_some_and(|value| value == "true") {
-            let identity = git.run(["var", "GIT_COMMITTER_IDENT"]).await.map_or(&AS_CHORUS[..], |_| &[]);
-            let trial = identity.iter().chain(&["commit-tree", "-S", "-m", "A trial of signing", "HEAD^{tree}"]);
+        if self.signs_commits {
+            let trial = self.identity.iter().chain(&["commit-tree", "-S", "-m", "A trial of signing", "HEAD^{tree}"]);
             let problem = || format!("{} signs its commits, and that fails with no terminal", self.path.display());
-            git.run(trial).await.with_context(problem)?;
+            self.git(stop).run(trial).await.with_context(problem)?;
         }
         Ok(())
     }
@@ -104,21 +115,19 @@ impl Repo {
 fn require_recent(version: &str) -> Result<()> {
     let mut numbers = version.split([' ', '.']).filter_map(|part| part.parse::<u32>().ok());
     let is_recent = numbers.next().zip(numbers.next()).is_none_or(|found| found >= OLDEST_GIT);
-    ensure!(is_recent, "this is {version}, and the runner needs {}.{} or later", OLDEST_GIT.0, OLDEST_GIT.1);
+    ensure!(is_recent, "this is {version}, and Chorus needs {}.{} or later", OLDEST_GIT.0, OLDEST_GIT.1);
     Ok(())
 }
 
-async fn settings_for_checkouts(git: &Git) -> Result<Vec<(String, String)>> {
+async fn settings_for_checkouts(git: &Git, identity: &[&str]) -> Result<Vec<(String, String)>> {
     // Every scope is read, because an `includeIf` that matches the repository doesn't match its checkouts.
     let listing = git.ask(["config", "--null", "--get-regexp", INHERITED_SETTINGS]).await?.unwrap_or_default();
     let entries = listing.split_terminator('\0').map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
     let mut settings = Vec::from_iter(entries.map(|(name, value)| (name.to_owned(), value.to_owned())));
     // An agent's sandbox can't write to a store outside its checkout.
     settings.retain(|(name, _)| name != "lfs.storage");
-    if git.run(["var", "GIT_COMMITTER_IDENT"]).await.is_err() {
-        let identity = AS_CHORUS.iter().filter_map(|setting| setting.split_once('='));
-        settings.splice(0..0, identity.map(|(name, value)| (name.to_owned(), value.to_owned())));
-    }
+    let identity = identity.iter().filter_map(|setting| setting.split_once('='));
+    settings.splice(0..0, identity.map(|(name, value)| (name.to_owned(), value.to_owned())));
     Ok(settings)
 }
 

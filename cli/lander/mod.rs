@@ -1,0 +1,184 @@
+//! `chorus land`: merges submitted patches into their base branch, and records that.
+//!
+//! The lander keeps no state that matters. Each look reads the server's queue and the branch afresh, and takes one
+//! step, so a lander that is killed or overtaken is put right by the next look of any lander.
+//!
+//! This file has the loop, and [`step`] has what one look does for one branch.
+
+mod base;
+mod chain;
+mod culprit;
+mod noticing;
+mod options;
+mod records;
+mod reporting;
+mod startup;
+mod step;
+mod testing;
+mod vetting;
+
+use std::{
+    cell::{Cell, RefCell},
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use anyhow::Result;
+use chorus_shared::{
+    commands::landing::list::{ListLanding, Submission},
+    domain::{Name, TaskId, limits},
+    paging::Paging,
+};
+use tokio::time::{Instant, sleep};
+
+use self::{chain::Merges, noticing::NotLanded, reporting::Reporter, step::Progress, testing::Tester};
+use crate::{
+    client::Client,
+    machine::{git::Repo, shift::Shift},
+};
+
+pub use options::{Options, Policy};
+pub use startup::{require_check, start};
+
+const SHORTEST_WAIT: Duration = Duration::from_millis(100);
+const LONGEST_WAIT: Duration = Duration::from_secs(2);
+/// How often git is asked about a queue that has not changed. A person may have merged, or cleared their folder.
+const ASK_GIT_EVERY: Duration = Duration::from_secs(3);
+const ASK_ORIGIN_EVERY: Duration = Duration::from_secs(20);
+
+pub struct Lander {
+    options: Options,
+    /// It waits out any outage.
+    client: Client,
+    ring: Name,
+    identity: Name,
+    repo: Repo,
+    shift: Shift,
+    reporter: Reporter,
+    tester: Tester,
+    merges: RefCell<Merges>,
+    not_landed: RefCell<NotLanded>,
+    rest: Cell<Option<Rest>>,
+    /// Only the runner reads it, but every call to origin sets it.
+    is_waiting_on_origin: Cell<bool>,
+}
+
+/// A lander that has nothing to do.
+#[derive(Clone, Copy)]
+pub struct Rest {
+    /// When it last did something.
+    pub since: Instant,
+    /// When its last look began.
+    pub last_look: Instant,
+}
+
+pub async fn run(options: Options) -> Result<()> {
+    let shift = Shift::new()?;
+    let lander = start(options, &Client::from_profile()?, &shift).await?;
+    let outcome = shift.until_interrupted("Stopping.", lander.work()).await;
+    lander.withdraw().await;
+    outcome
+}
+
+impl Lander {
+    /// Works until the shift stops, or with `--until-idle` until nothing can land.
+    pub async fn work(&self) -> Result<()> {
+        let outcome = tokio::select! {
+            outcome = self.keep_looking() => outcome,
+            () = self.shift.stopping.cancelled() => Ok(()),
+            never = self.reporter.keep_reporting() => match never {},
+        };
+        self.rest.set(None);
+        outcome
+    }
+
+    pub fn rest(&self) -> Option<Rest> {
+        self.rest.get()
+    }
+
+    pub async fn withdraw(&self) {
+        self.reporter.withdraw().await;
+    }
+
+    async fn keep_looking(&self) -> Result<()> {
+        let (mut last_queue, mut git_is_due_at, mut wait) = (Vec::new(), Instant::now(), SHORTEST_WAIT);
+        let mut last_step = Instant::now();
+        loop {
+            let began = Instant::now();
+            let queue = self.read_queue(None).await?;
+            if queue != last_queue {
+                wait = SHORTEST_WAIT;
+            }
+            if queue != last_queue || began >= git_is_due_at {
+                self.rest.set(None);
+                if self.take_steps(&queue).await == Progress::Made {
+                    (last_step, git_is_due_at) = (Instant::now(), began);
+                    continue;
+                }
+                let asks_origin = queue.iter().any(|submission| self.base_of(submission).is_on_origin);
+                git_is_due_at = Instant::now() + if asks_origin { ASK_ORIGIN_EVERY } else { ASK_GIT_EVERY };
+            }
+            if self.options.until_idle {
+                self.explain_leftovers(&queue);
+                return Ok(());
+            }
+            self.rest.set(Some(Rest { since: last_step, last_look: began }));
+            last_queue = queue;
+            sleep(wait).await;
+            wait = LONGEST_WAIT.min(wait * 2);
+        }
+    }
+
+    /// This repository's submissions: highest priority first, then oldest. With `task_ids`, only those tasks'.
+    async fn read_queue(&self, task_ids: Option<BTreeSet<TaskId>>) -> Result<Vec<Submission>> {
+        let (mut queue, mut next) = (Vec::new(), Some(Paging::first(limits::PAGE_ROWS)));
+        while let Some(paging) = next {
+            let list = ListLanding { ring: self.ring.clone(), task_ids: task_ids.clone(), paging: paging.clone() };
+            let page = self.client.call(list).await?;
+            queue.extend(page.submissions.into_iter().filter(|submission| self.repo.is_named(&submission.base_repo.0)));
+            next = paging.following(page.end);
+        }
+        queue.sort_by_key(|submission| {
+            (Reverse(submission.priority), submission.created_at, submission.task_id.clone())
+        });
+        Ok(queue)
+    }
+
+    /// One step for each base branch.
+    async fn take_steps(&self, queue: &[Submission]) -> Progress {
+        let mut by_base = BTreeMap::<_, Vec<_>>::new();
+        for submission in queue {
+            by_base.entry(self.base_of(submission)).or_default().push(submission);
+        }
+        let mut progress = Progress::None;
+        self.reporter.begin_look();
+        for (base, submissions) in &by_base {
+            match self.take_step(base, submissions).await {
+                Ok(Progress::Made) => progress = Progress::Made,
+                Ok(Progress::None) => {}
+                Err(error) => {
+                    let due = submissions.iter().copied().filter(|submission| self.is_due(submission));
+                    self.reporter.obstruct(&Vec::from_iter(due), &format!("{error:#}"));
+                }
+            }
+        }
+        self.reporter.end_look();
+        if !queue.iter().any(|submission| self.is_due(submission)) {
+            self.merges.take();
+            self.tester.forget_all();
+        }
+        progress
+    }
+
+    fn explain_leftovers(&self, queue: &[Submission]) {
+        self.shift.display.say(&match queue.len() {
+            0 => "Nothing is left to land.".into(),
+            left => format!("Nothing more can land. Left waiting: {left}. `chorus status` lists them."),
+        });
+    }
+
+    fn say_of(&self, submission: &Submission, what: &str) {
+        self.shift.display.say(&format!("{}  {}: {what}", submission.task_id, submission.title));
+    }
+}

@@ -1,0 +1,104 @@
+//! Applying a plan as the work of one repository.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use chorus_shared::{
+    catalog::{self, Entry},
+    commands::{
+        graph::apply_plan::{AppliedPlan, ApplyPlan},
+        tasks::get::GetTask,
+    },
+    contract::Command,
+    domain::{DeliveryKind, DoneWhen, Name, TaskId},
+};
+use serde_json::{Map, Value, json};
+
+use crate::{
+    client::{Client, typed},
+    machine::{display::Display, git::Repo},
+    verbs::plan_file,
+};
+
+/// It stays JSON, so that it reaches the server just as `chorus plans apply` would send it.
+pub struct Plan {
+    input: Map<String, Value>,
+    file_stem: String,
+}
+
+fn command() -> Result<&'static Entry> {
+    catalog::find(ApplyPlan::SPEC.name).context("it is in the catalog")
+}
+
+fn set_default(fields: &mut Map<String, Value>, name: &str, value: Value) {
+    if fields.get(name).is_none_or(|given| given.is_null() || given == "") {
+        fields.insert(name.into(), value);
+    }
+}
+
+impl Plan {
+    pub fn read(path: &str) -> Result<Self> {
+        let file_stem = Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Self { input: plan_file::read(path, command()?.shape())?, file_stem })
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        Ok(Self { input: plan_file::parse(text, command()?.shape())?, file_stem: String::new() })
+    }
+
+    pub(super) fn ring(&self) -> Option<&str> {
+        self.input.get("ring")?.as_str()
+    }
+
+    /// Returns all the plan's tasks, new or not. With `is_shared`, runners on other machines can take them too.
+    pub(super) async fn apply(
+        mut self,
+        client: &Client,
+        ring: &Name,
+        repo: &Repo,
+        is_shared: bool,
+        display: &Display,
+    ) -> Result<Vec<TaskId>> {
+        // A folder's name alone could also be another project's.
+        let base_repo = repo.origin_name().filter(|_| is_shared).unwrap_or_else(|| repo.path.display().to_string());
+        let folder = repo.path.file_name().unwrap_or_default().display();
+        set_default(&mut self.input, "name", format!("{folder}/{}", self.file_stem).into());
+        self.input.insert("ring".into(), json!(ring));
+        let tasks = match self.input.get_mut("tasks") {
+            Some(Value::Array(tasks)) => tasks.as_mut_slice(),
+            only => only.map(std::slice::from_mut).unwrap_or_default(),
+        };
+        let mut own_keys = Vec::new();
+        for task in tasks.iter_mut().filter_map(Value::as_object_mut) {
+            set_default(task, "base_repo", json!(base_repo));
+            if task.get("expects") != Some(&json!(DeliveryKind::Report)) {
+                set_default(task, "done_when", json!(DoneWhen::Merged));
+            }
+            if task["base_repo"].as_str().is_some_and(|name| repo.is_named(name)) {
+                own_keys.extend(task.get("key").and_then(Value::as_str).map(str::to_owned));
+            }
+        }
+
+        let mut trial = self.input.clone();
+        trial.insert("dry_run".into(), true.into());
+        let known = send(client, trial).await?.ids;
+        if let Some(task_id) = own_keys.iter().find_map(|key| known.get(key)) {
+            let made_for = client.call(GetTask { task_id: task_id.clone() }).await?.base_repo;
+            ensure!(
+                made_for.as_ref().is_some_and(|name| repo.is_named(&name.0)),
+                "a plan named {} has already been applied, for {}. Give this one another `name`",
+                self.input["name"],
+                made_for.map_or("no repository".into(), |name| name.0)
+            );
+        }
+
+        let name = self.input["name"].clone();
+        let applied = send(client, self.input).await?;
+        display.say(&format!("Plan {name}: {} new, of {} in all.", applied.created, applied.ids.len()));
+        Ok(applied.ids.into_values().collect())
+    }
+}
+
+async fn send(client: &Client, input: Map<String, Value>) -> Result<AppliedPlan> {
+    Ok(typed(&client.call_by_name(ApplyPlan::SPEC.name, input.into()).await.context("the plan was refused")?)?)
+}

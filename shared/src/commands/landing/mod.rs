@@ -1,0 +1,4 @@
+//! What landers read and report.
+
+pub mod list;
+pub mod report;
