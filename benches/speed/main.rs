@@ -11,6 +11,7 @@ mod crowded;
 mod cycles;
 mod fleet;
 mod graph;
+mod landing;
 mod program;
 mod runner;
 mod signals;
@@ -42,6 +43,7 @@ async fn main() {
         ("board", Box::pin(board::run())),
         ("cli", Box::pin(program::run())),
         ("runner", Box::pin(runner::run())),
+        ("landing", Box::pin(landing::run())),
         ("commands", Box::pin(commands::run())),
     ];
     for (name, benchmark) in benchmarks {

@@ -34,7 +34,7 @@ pub async fn run() {
 }
 
 /// A home in which `claude` is the script.
-fn home_with_agent(script: &str) -> Home {
+pub fn home_with_agent(script: &str) -> Home {
     let mut home = Home::new();
     let program = home.path().join("claude");
     fs::write(&program, format!("#!/bin/sh\n{script}\n")).unwrap();
@@ -43,7 +43,7 @@ fn home_with_agent(script: &str) -> Home {
     home
 }
 
-fn start_runner(home: &Home, options: &str) -> Child {
+pub fn start_runner(home: &Home, options: &str) -> Child {
     home.command(&format!("work --until-idle {options}")).stderr(Stdio::null()).spawn().unwrap()
 }
 
@@ -55,9 +55,8 @@ fn millis(time: &Value) -> i64 {
     time.as_str().unwrap().parse::<Time>().unwrap().millis()
 }
 
-fn time_starts(files: usize) {
-    let home = home_with_agent(&format!("{PRINT_THE_TIME}; touch new; git add new; git commit -qm new"));
-    let _server = home.serve("");
+/// It is named `shop`.
+pub fn make_repository(home: &Home, files: usize) {
     for number in 0..files {
         let folder = home.path().join(format!("shop/{}", number / 20));
         fs::create_dir_all(&folder).unwrap();
@@ -73,6 +72,12 @@ fn time_starts(files: usize) {
             .unwrap()
             .success()
     );
+}
+
+fn time_starts(files: usize) {
+    let home = home_with_agent(&format!("{PRINT_THE_TIME}; touch new; git add new; git commit -qm new"));
+    let _server = home.serve("");
+    make_repository(&home, files);
     let tasks = Vec::from_iter((0..TASKS).map(|_| home.json("tasks create t --base-repo shop")["id"].take()));
     assert!(start_runner(&home, "--repo shop -- claude").wait().unwrap().success());
 

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from scripts import CallChorus, Refuse, Say, Shell, Step, Write, steps
+from scripts import steps
+from steps import CallChorus, Read, Refuse, Replace, Say, Shell, Step, Write
 
 Json = dict[str, Any]
 NUMBERS = itertools.count(1)
@@ -97,7 +98,7 @@ def read_gemini(request: Json) -> Conversation:
     return conversation
 
 
-def call_for(step: Shell | Write | CallChorus, conversation: Conversation) -> ToolCall:
+def call_for(step: Shell | Write | Read | Replace | CallChorus, conversation: Conversation) -> ToolCall:
     """The step, in the tools of whichever agent is asking."""
     tools = conversation.tools
     if isinstance(step, CallChorus):
@@ -107,6 +108,11 @@ def call_for(step: Shell | Write | CallChorus, conversation: Conversation) -> To
         if "ToolSearch" in tools:
             return ToolCall("ToolSearch", {"query": f"select:mcp__chorus__chorus_{step.tool}", "max_results": 1})
         return call_for(Shell(f"echo there is no tool {step.tool}"), conversation)
+    if isinstance(step, Read):
+        return ToolCall("Read", {"file_path": step.path})
+    if isinstance(step, Replace):
+        edit = {"file_path": step.path, "old_string": step.old, "new_string": step.new, "replace_all": True}
+        return ToolCall("Edit", edit)
     if isinstance(step, Write):
         for tool, path_key in (("Write", "file_path"), ("write_file", "file_path"), ("write", "filePath")):
             if tool in tools:

@@ -1,40 +1,7 @@
 """What the scripted model does. A task chooses a script with `SCRIPT=name` in its body."""
 
-from dataclasses import dataclass, field
-
-
-@dataclass
-class Say:
-    text: str
-
-
-@dataclass
-class Shell:
-    command: str
-
-
-@dataclass
-class Write:
-    path: str
-    content: str
-
-
-@dataclass
-class CallChorus:
-    """Calls a tool over MCP."""
-
-    tool: str
-    arguments: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass
-class Refuse:
-    """The provider answers with an error: `rate`, `quota` or `login`."""
-
-    reason: str
-
-
-Step = Say | Shell | Write | CallChorus | Refuse
+import library
+from steps import CallChorus, Refuse, Say, Shell, Step, Write
 
 # `@task` and `@lock` stand for the ids in the latest prompt, and `@prompts` for how many prompts the conversation has.
 QUESTION = "Hello or goodbye?"
@@ -52,6 +19,8 @@ def finish() -> list[Step]:
 
 def steps(script: str, prompt: str, api: str) -> list[Step]:
     """The steps that follow the conversation's latest prompt."""
+    if script.startswith(library.PREFIX):
+        return library.steps(script.removeprefix(library.PREFIX), prompt)
     if "## The check failed" in prompt:
         return [Shell("git rm -q greeting.py"), *finish()]
     if "## Your work was not handed in" in prompt:

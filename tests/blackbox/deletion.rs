@@ -54,6 +54,10 @@ async fn spill(world: &World) -> Value {
     ann.ok("checkouts.create", first.by_run(json!({"kind": "local", "path": SECRET, "transition_id": "checkout"})))
         .await;
     ann.deliver(&first, json!({"kind": "report", "summary": SECRET, "transition_id": "delivery"})).await;
+    let diff = json!({"files": [{"path": SECRET, "patch": long_secret()}]});
+    let patch = ann.deliver(&first, json!({"kind": "patch", "commits": ["c1"], "diff": diff})).await;
+    let comments = json!([{"path": "a", "text": long_secret()}]);
+    bob.ok("deliveries.review", json!({"delivery_id": patch, "decision": "approved", "comments": comments})).await;
     ann.ok("workflow.create_handoff", json!({"task_id": task, "summary": SECRET, "from_role": "agent"})).await;
     ann.worker_for(&first).await.ok("signals.emit.alert", json!({"content": SECRET, "from_role": "agent"})).await;
     let gate = ann.ok("tasks.ask", first.by_lock(json!({"question": SECRET}))).await["signal"]["id"].take();

@@ -26,6 +26,7 @@ mod graph_model;
 mod idempotency;
 mod inbox;
 mod input;
+mod landing;
 mod leases;
 mod legacy;
 mod mcp;
@@ -77,6 +78,7 @@ fn main() {
         idempotency::CASES,
         inbox::CASES,
         input::CASES,
+        landing::CASES,
         leases::CASES,
         legacy::CASES,
         mcp::CASES,

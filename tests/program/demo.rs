@@ -9,10 +9,15 @@ use crate::{
 fn the_demo_tells_its_story_and_leaves_nothing_behind() {
     let mut home = Home::new();
     home.variables.push(("TMPDIR", home.path().display().to_string()));
-    let story = home.ok("demo");
-    ["has died", "is reclaimed", " asks ", " answers ", "All 8 tasks are done, in 10 attempts."]
-        .iter()
-        .for_each(|part| assert_has(&story, part));
+    home.variables.push(("PATH", std::env::var("PATH").unwrap()));
+    let output = home.run("demo", b"");
+    let story = String::from_utf8([output.stderr, output.stdout].concat()).unwrap();
+    for part in
+        ["conflicts with main", "on top of main, the check", "You answer", "You ask for changes", "12 of 12 done."]
+    {
+        assert_has(&story, part);
+    }
+    assert_eq!((output.status.success(), story.matches(" Merge: ").count()), (true, 12));
     assert_eq!(std::fs::read_dir(home.path()).unwrap().count(), 0);
 }
 

@@ -1,8 +1,29 @@
 //! The `chorus` program as a user runs it: real processes, real files and the real clock.
 
+/// Makes two tests of each function, which takes a [`Workshop`](crate::workshop::Workshop).
+macro_rules! on_each_store {
+    ($($(#[$attribute:meta])* $case:ident),+ $(,)?) => {
+        mod sqlite {
+            $(#[test]
+            $(#[$attribute])*
+            fn $case() {
+                super::$case(crate::workshop::Workshop::new());
+            })+
+        }
+        mod dynamodb {
+            $(#[test]
+            $(#[$attribute])*
+            fn $case() {
+                super::$case(crate::workshop::Workshop::on_dynamodb());
+            })+
+        }
+    };
+}
+
 mod client;
 mod demo;
 mod durability;
+mod lander;
 mod manual;
 mod mcp;
 mod overload;
@@ -13,6 +34,7 @@ mod signals;
 #[path = "../support/mod.rs"]
 mod support;
 mod transfer;
+mod up;
 mod verbs;
 mod webhooks;
 mod workshop;

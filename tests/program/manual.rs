@@ -63,15 +63,18 @@ fn each_pages_shell_lines_run_in_order() {
         let (shop, new_home) = (readers_desk(), Home::new());
         let _new_instance = new_home.serve("");
         fs::write(shop.home.path().join("old-rows.json"), blocks(&page, "json").pop().unwrap_or_default()).unwrap();
+        fs::write(shop.home.path().join("plan.yaml"), plan.unwrap_or_default()).unwrap();
         let elsewhere = format!("env -u CHORUS_URL -u CHORUS_API_KEY HOME={} chorus import", new_home.path().display());
         let script = lines.join("\n").replace("chorus import", &elsewhere).replace(
             "chorus integrations",
             "CHORUS_API_KEY=$(cat ~/.local/share/chorus/admin.key) chorus integrations",
         );
-        let output = shop.shell(&script.replace("https://example.com", "http://127.0.0.1:9"));
+        // A reader would be in a repository, and would stop it with Ctrl-C.
+        let script = script.replace("chorus up plan.yaml", "chorus up plan.yaml --repo shop --until-idle");
+        let output = shop.shell(&format!("exec 2>&1\n{}", script.replace("https://example.com", "http://127.0.0.1:9")));
         assert!(lines.is_empty() || !output.is_empty(), "{path:?}");
         if let Some(plan) = plan {
-            assert_has(&shop.home.piped("plans apply - --json", plan.as_bytes()), r#""created": 2"#);
+            assert_has(&shop.home.piped("plans apply - --name fresh --json", plan.as_bytes()), r#""created": 2"#);
         }
     }
 }
@@ -79,7 +82,14 @@ fn each_pages_shell_lines_run_in_order() {
 #[test]
 fn what_the_prose_names_exists() {
     let home = Home::new();
-    let tests = ["tests/adapters", "tests/blackbox", "tests/program", "tests/program/runner", "tests/simulation"];
+    let tests = [
+        "tests/adapters",
+        "tests/blackbox",
+        "tests/program",
+        "tests/program/lander",
+        "tests/program/runner",
+        "tests/simulation",
+    ];
     let tests = tests.iter().flat_map(|folder| files_under(&Path::new(ROOT).join(folder), "rs"));
     let tests = String::from_iter(tests.map(|(_, source)| source));
     for (path, page) in pages() {

@@ -78,8 +78,7 @@ impl Workshop {
         workshop
     }
 
-    #[track_caller]
-    pub fn shell(&self, script: &str) -> String {
+    pub fn shell_command(&self, script: &str) -> Command {
         let mut shell = Command::new("sh");
         shell
             .args(["-ec", script])
@@ -87,7 +86,12 @@ impl Workshop {
             .env_clear()
             .env("HOME", self.home.path())
             .envs(self.home.variables.clone());
-        let output = shell.output().unwrap();
+        shell
+    }
+
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> String {
+        let output = self.shell_command(script).output().unwrap();
         assert!(output.status.success(), "{script}: {output:?}");
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }

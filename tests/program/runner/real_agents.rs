@@ -173,3 +173,64 @@ fn the_next_agent_goes_on_while_one_is_out_of_quota() {
         json!(["codex", 0])
     );
 }
+
+#[test]
+#[ignore = "run it with tests/agents/run"]
+fn one_up_takes_a_plan_for_a_real_library_to_a_green_main() {
+    const CHECK: &str = "python3 -m unittest discover -q -p test_s*.py";
+    let lab = Lab::new();
+    let shop = &lab.shop;
+    let library = concat!(env!("CARGO_MANIFEST_DIR"), "/target/agents/library/shortuuid");
+    shop.shell(&format!(
+        "cd shop; git rm -q chorus.toml test_greeting.py; cp -R {library} .; git add .; git commit -qm library"
+    ));
+    let mut up = shop.home.command(&format!("up {FILES}/library_plan.yaml --agent claude --jobs 3 --check '{CHECK}'"));
+    let _up = Runner(up.current_dir(shop.home.path().join("shop")).spawn().unwrap());
+
+    let count_done = || shop.tasks().iter().filter(|task| task["state"] == "done").count();
+    eventually(|| shop.tasks().len() == 12);
+    while count_done() < 12 {
+        // Nothing lands while agents work, so the first tasks all start from the same commit, and have to clash.
+        eventually(|| count_done() == 12 || supervise_in_a_lull(shop));
+    }
+
+    let mut endings = Vec::new();
+    for task in shop.tasks() {
+        let runs = shop.home.json(&format!("runs list {}", task["id"]))["runs"].take();
+        endings.extend(
+            runs.as_array().unwrap().iter().filter_map(|run| Some(run["termination_reason"].as_str()?.to_owned())),
+        );
+    }
+    endings.sort();
+    assert_eq!(endings, ["changes_requested", "conflicts_with_base", "fails_check_on_base", "released"]);
+    assert_has(&shop.shell(&format!("cd shop; {CHECK} 2>&1")), "Ran 36 tests");
+    assert_eq!(
+        shop.shell("cd shop; git status --short; git branch; git rev-list --count --first-parent --merges main"),
+        "* main\n12"
+    );
+    assert!(shop.home.json("usage --by plan")["groups"][0]["usage"]["cost_usd"].as_f64() > Some(0.0));
+}
+
+/// Plays the person, who wants a test with each new module. Returns whether there was anything to do.
+fn supervise_in_a_lull(shop: &Workshop) -> bool {
+    let status = shop.home.json("status");
+    let items = |list: &str| status[list].as_array().unwrap().iter();
+    assert_eq!(status["holds"], json!([]));
+    if items("live_runs").chain(items("waiting")).count() > 0 {
+        return false;
+    }
+    for question in items("questions") {
+        shop.home.ok(&format!("approvals decide {} --decision approved --reason _", question["subject_id"]));
+    }
+    let reviews = Vec::from_iter(items("submitted").filter(|item| item["landing"] == "in_review"));
+    for item in &reviews {
+        let shown = shop.home.ok(&format!("review {}", item["task_id"]));
+        let decision = if shown.contains("new file") && !shown.contains("+++ b/shortuuid/test_") {
+            r#"changes_requested --comments '{"path": "shortuuid/several.py", "line": 4, "text": "Please add a test"}'"#
+        } else {
+            "approved"
+        };
+        shop.home.ok(&format!("deliveries review {} --decision {decision}", item["subject_id"]));
+    }
+    reviews.len() + items("questions").count() > 0
+}
