@@ -5,7 +5,6 @@ set -eu
 
 prompt=$(cat)
 title=$(printf '%s\n' "$prompt" | sed -n '1s/^# //p')
-conflicting=$(printf '%s\n' "$prompt" | sed -n 's/.*First run `git merge \([0-9a-f]*\)`.*/\1/p')
 
 mentions() { printf '%s\n' "$prompt" | grep -q "$1"; }
 rewrite() { sed "$1" "$2" > rewritten && mv rewritten "$2"; }
@@ -15,8 +14,8 @@ use_new_name() { for file in $(git grep -lw total); do rewrite 's/subtotal/total
 
 git config core.hooksPath /dev/null
 message=$title
-if [ -n "$conflicting" ]; then
-    git merge --no-edit "$conflicting" >/dev/null || rewrite '/^[<=>]\{7\}/d' README.md
+if mentions "Resolve its conflicts"; then
+    rewrite '/^[<=>]\{7\}/d' README.md
     message="Keep both sections of the README"
 elif mentions "fails the check once merged"; then
     use_new_name

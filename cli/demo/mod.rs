@@ -70,14 +70,14 @@ async fn play(folder: &Path, owner: &Owner) -> Result<bool> {
     let arguments = ["up", "--jobs", "3", "--repo", &paths[0], "--workdir", &paths[1], "--", "sh", &paths[2]];
     let options =
         up::Options::from_arg_matches(&up::Options::augment_args(Command::new("up")).try_get_matches_from(arguments)?)?;
-    let repo = options.open_repo(&shift).await?;
+    let mut plan = Plan::parse(PLAN)?;
+    let repo = options.open_repo(Some(&mut plan), &shift).await?;
     let supervising = async {
         let finished = shift.stopping.run_until_cancelled(reviewer::supervise(&owner.client, &shift.display)).await;
         shift.stopping.cancel();
         finished.transpose()
     };
-    let ((), finished) =
-        try_join(up::conduct(options, &repo, Some(Plan::parse(PLAN)?), owner, &shift), supervising).await?;
+    let ((), finished) = try_join(up::conduct(options, &repo, Some(plan), owner, &shift), supervising).await?;
     if finished.is_none() {
         return Ok(false);
     }

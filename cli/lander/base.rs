@@ -5,11 +5,11 @@ use std::fmt;
 use anyhow::{Context, Result, bail, ensure};
 use chorus_shared::{
     commands::landing::list::Submission,
-    domain::{DeliveryKind, Label},
+    domain::{DeliveryKind, Label, ON_ORIGIN},
 };
 
 use super::Lander;
-use crate::machine::git::{Git, LONGEST_SILENCE, Origin, TaskRefs, branch_in};
+use crate::machine::git::{Git, LONGEST_SILENCE, Origin, Repo, TaskRefs, branch_in};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Base {
@@ -21,6 +21,18 @@ pub enum Moved {
     Forward,
     /// Someone else moved it first.
     Overtaken,
+}
+
+impl Base {
+    /// `name` is a task's `base_branch`.
+    pub fn named(name: &str, repo: &Repo, pushes: bool) -> Self {
+        let branch = branch_in(name).or(name.strip_prefix(ON_ORIGIN)).unwrap_or(name).to_owned();
+        Self { branch, is_on_origin: repo.origin_url.is_some() && (pushes || name.starts_with(ON_ORIGIN)) }
+    }
+
+    pub fn full_name(&self) -> String {
+        format!("refs/heads/{}", self.branch)
+    }
 }
 
 impl fmt::Display for Base {
@@ -45,14 +57,12 @@ impl Lander {
 
     pub(super) fn base_of(&self, submission: &Submission) -> Base {
         let name = submission.base_branch.as_ref().map_or(&self.repo.default_base, |Label(name)| name);
-        let branch = branch_in(name).or(name.strip_prefix("origin/")).unwrap_or(name).to_owned();
-        let is_merged_on_origin = submission.kind == DeliveryKind::Pr && self.repo.origin_url.is_some();
-        Base { branch, is_on_origin: self.options.push || is_merged_on_origin }
+        Base::named(name, &self.repo, self.options.push || submission.kind == DeliveryKind::Pr)
     }
 
     /// A task's text reaches git as a branch only once it has been found here among the branches that exist.
     pub(super) async fn read_tip(&self, base: &Base) -> Result<String> {
-        let full_name = format!("refs/heads/{}", base.branch);
+        let full_name = base.full_name();
         ensure!(
             !TaskRefs::is_any_tasks(&full_name),
             "its base, {base}, is an agent's branch; change the task's `base_branch`"
@@ -89,7 +99,7 @@ impl Lander {
 
     /// Brings the branch here up to origin's. It is only a convenience, so a failure stops nothing.
     pub(super) async fn follow_origin(&self, base: &Base, commit: &str) -> Result<()> {
-        let is_here = self.git().refs().await?.contains_key(&format!("refs/heads/{}", base.branch));
+        let is_here = self.git().refs().await?.contains_key(&base.full_name());
         if is_here && let Err(error) = self.repo.fast_forward(&base.branch, commit, &self.shift.stopping).await {
             self.shift.display.say(&format!("The work is on {base}, but the branch here stays behind: {error:#}"));
         }

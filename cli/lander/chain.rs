@@ -5,8 +5,11 @@ use std::collections::HashMap;
 use anyhow::Result;
 use chorus_shared::commands::landing::list::Submission;
 
-use super::Lander;
-use crate::{machine::git::Merge, terminal};
+use super::{Lander, base::Base};
+use crate::{
+    machine::git::{FolderInUse, Merge},
+    terminal,
+};
 
 /// In the message of each of the lander's commits, it names the delivery that was merged.
 pub const TRAILER: &str = "Chorus-Delivery";
@@ -36,23 +39,35 @@ pub struct Chain<'a> {
 
 impl Lander {
     /// A patch that conflicts only with an earlier one is left for a later step, because that one may never land.
-    pub(super) async fn chain<'a>(&self, tip: &str, batch: &[&'a Patch<'a>]) -> Chain<'a> {
-        let mut chain = Chain::default();
+    pub(super) async fn chain<'a>(&self, base: &Base, tip: &str, batch: &[&'a Patch<'a>]) -> Result<Chain<'a>> {
+        let (mut chain, mut folder) = (Chain::default(), None);
+        if !base.is_on_origin && !batch.is_empty() {
+            folder = self.repo.folder_in_use(&base.branch, &self.shift.stopping).await?;
+        }
         for patch in batch {
-            if let Err(error) = self.add_link(&mut chain, tip, patch).await {
+            if let Err(error) = self.add_link(&mut chain, tip, patch, folder.as_ref()).await {
                 self.reporter.obstruct(&[patch.submission], &format!("{error:#}"));
             }
         }
-        chain
+        Ok(chain)
     }
 
-    async fn add_link<'a>(&self, chain: &mut Chain<'a>, tip: &str, patch: &'a Patch<'a>) -> Result<()> {
+    async fn add_link<'a>(
+        &self,
+        chain: &mut Chain<'a>,
+        tip: &str,
+        patch: &'a Patch<'a>,
+        folder: Option<&FolderInUse>,
+    ) -> Result<()> {
         let end = chain.links.last().map_or(tip, |link| &link.commit);
         // An earlier link builds on it. Once that has landed, this one is noticed.
         if self.git().contains(end, &patch.head).await? {
             return Ok(());
         }
         if let Merge::Commit(commit) = self.merge(end, patch).await? {
+            if let Some(folder) = folder {
+                folder.require_room_for(end, &commit).await?;
+            }
             chain.links.push(Link { patch, commit });
         } else if let Merge::Conflict(paths) = self.merge(tip, patch).await? {
             chain.conflicts.push((patch, paths));

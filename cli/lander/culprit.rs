@@ -42,11 +42,15 @@ impl Lander {
 
     async fn blame_first_or_base(&self, base: &Base, tip: &str, first: &[Link<'_>]) -> Result<Finding> {
         // An earlier pass of the base is not enough, because the machine may have broken since.
+        let is_news = !self.tester.is_known_to_fail(tip);
         if !self.tester.has_failed_within(tip, RETRY_BASE_AFTER) {
             self.shift.display.say(&format!("Finding out whether {base} passes by itself."));
             self.tester.forget(tip);
         }
         if let Some(failure) = self.test(tip, &[], tip).await? {
+            if is_news {
+                self.shift.display.quote(&failure.output);
+            }
             return Ok(Finding::BaseFails(failure));
         }
         self.tester.forget(&first[0].commit);

@@ -39,12 +39,13 @@ use crate::{
 };
 
 pub use options::{Options, Policy};
-pub use startup::{require_check, start};
+pub use startup::{require_branches, require_check, start};
 
 const SHORTEST_WAIT: Duration = Duration::from_millis(100);
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 /// How often git is asked about a queue that has not changed. A person may have merged, or cleared their folder.
 const ASK_GIT_EVERY: Duration = Duration::from_secs(3);
+/// The same if that means asking origin, or if nothing waits.
 const ASK_ORIGIN_EVERY: Duration = Duration::from_secs(20);
 
 pub struct Lander {
@@ -62,6 +63,14 @@ pub struct Lander {
     rest: Cell<Option<Rest>>,
     /// Only the runner reads it, but every call to origin sets it.
     is_waiting_on_origin: Cell<bool>,
+}
+
+enum Selection {
+    Submitted,
+    /// Those of these tasks that are still submitted.
+    Tasks(BTreeSet<TaskId>),
+    /// Work that was sent back for the last time. It is only ever noticed, if a person merges it.
+    Held,
 }
 
 /// A lander that has nothing to do.
@@ -84,11 +93,8 @@ pub async fn run(options: Options) -> Result<()> {
 impl Lander {
     /// Works until the shift stops, or with `--until-idle` until nothing can land.
     pub async fn work(&self) -> Result<()> {
-        let outcome = tokio::select! {
-            outcome = self.keep_looking() => outcome,
-            () = self.shift.stopping.cancelled() => Ok(()),
-            never = self.reporter.keep_reporting() => match never {},
-        };
+        let looking = self.shift.stopping.run_until_cancelled(self.keep_looking());
+        let outcome = self.reporter.report_during(looking).await.unwrap_or(Ok(()));
         self.rest.set(None);
         outcome
     }
@@ -98,7 +104,7 @@ impl Lander {
     }
 
     pub async fn withdraw(&self) {
-        self.reporter.withdraw().await;
+        self.reporter.withdraw(&self.repo.path).await;
     }
 
     async fn keep_looking(&self) -> Result<()> {
@@ -106,18 +112,19 @@ impl Lander {
         let mut last_step = Instant::now();
         loop {
             let began = Instant::now();
-            let queue = self.read_queue(None).await?;
+            let queue = self.read_queue(Selection::Submitted).await?;
             if queue != last_queue {
                 wait = SHORTEST_WAIT;
             }
             if queue != last_queue || began >= git_is_due_at {
                 self.rest.set(None);
-                if self.take_steps(&queue).await == Progress::Made {
+                let with_held = [queue.clone(), self.read_queue(Selection::Held).await?].concat();
+                if self.take_steps(&with_held).await == Progress::Made {
                     (last_step, git_is_due_at) = (Instant::now(), began);
                     continue;
                 }
-                let asks_origin = queue.iter().any(|submission| self.base_of(submission).is_on_origin);
-                git_is_due_at = Instant::now() + if asks_origin { ASK_ORIGIN_EVERY } else { ASK_GIT_EVERY };
+                let is_cheap = !with_held.is_empty() && with_held.iter().all(|it| !self.base_of(it).is_on_origin);
+                git_is_due_at = Instant::now() + if is_cheap { ASK_GIT_EVERY } else { ASK_ORIGIN_EVERY };
             }
             if self.options.until_idle {
                 self.explain_leftovers(&queue);
@@ -130,11 +137,17 @@ impl Lander {
         }
     }
 
-    /// This repository's submissions: highest priority first, then oldest. With `task_ids`, only those tasks'.
-    async fn read_queue(&self, task_ids: Option<BTreeSet<TaskId>>) -> Result<Vec<Submission>> {
+    /// This repository's submissions: highest priority first, then oldest.
+    async fn read_queue(&self, selection: Selection) -> Result<Vec<Submission>> {
+        let (task_ids, held) = match selection {
+            Selection::Submitted => (None, None),
+            Selection::Tasks(ids) => (Some(ids), None),
+            Selection::Held => (None, Some(true)),
+        };
         let (mut queue, mut next) = (Vec::new(), Some(Paging::first(limits::PAGE_ROWS)));
         while let Some(paging) = next {
-            let list = ListLanding { ring: self.ring.clone(), task_ids: task_ids.clone(), paging: paging.clone() };
+            let list =
+                ListLanding { ring: self.ring.clone(), task_ids: task_ids.clone(), held, paging: paging.clone() };
             let page = self.client.call(list).await?;
             queue.extend(page.submissions.into_iter().filter(|submission| self.repo.is_named(&submission.base_repo.0)));
             next = paging.following(page.end);

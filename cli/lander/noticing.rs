@@ -55,10 +55,11 @@ impl Lander {
     async fn accept<'a>(&self, patch: &'a Patch<'a>, commit: String) -> Result<Option<Landed<'a>>> {
         let submission = patch.submission;
         let (made_at, delivery) = self.git().time_and_trailer(&commit, TRAILER).await?;
+        let is_by_hand = delivery.is_none();
         let is_its_own = match delivery {
             Some(delivery) => delivery == submission.delivery_id.as_str(),
             None => made_at + CLOCK_SKEW_SECONDS >= submission.created_at.millis() / 1000,
         };
-        Ok((is_its_own || self.is_due(submission)).then_some(Landed { patch, commit, how: "was found on" }))
+        Ok((is_its_own || self.is_due(submission)).then_some(Landed { patch, commit, is_by_hand }))
     }
 }

@@ -12,7 +12,7 @@ use chorus_shared::{
     },
 };
 
-use super::{Lander, base::Base, chain::Patch, step::Progress};
+use super::{Lander, Selection, base::Base, chain::Patch, step::Progress};
 use crate::{
     client::may_pass,
     machine::{
@@ -27,8 +27,8 @@ pub struct Landed<'a> {
     pub patch: &'a Patch<'a>,
     /// The commit that brought it into the base.
     pub commit: String,
-    /// The words that go before the branch's name.
-    pub how: &'static str,
+    /// It was a person who merged it, and no lander.
+    pub is_by_hand: bool,
 }
 
 fn seen(submission: &Submission) -> Seen {
@@ -46,15 +46,24 @@ impl Lander {
     }
 
     /// The branches go first, because no later look would come back for those of a task that is done.
-    pub(super) async fn record_landed(&self, base: &Base, landed: &[Landed<'_>]) -> Result<Progress> {
+    pub(super) async fn record_landed(&self, base: &Base, tip: &str, landed: &[Landed<'_>]) -> Result<Progress> {
         let mut progress = Progress::None;
+        if self.options.push {
+            self.follow_origin(base, tip).await?;
+        }
+        // A squash doesn't have the commits, and a merge that was only a trial may yet be undone.
+        for Landed { patch, .. } in landed.iter().filter(|landed| landed.is_by_hand) {
+            let name = TaskRefs::of(&patch.submission.task_id).merged_by_hand(&patch.head);
+            self.git().set_ref(&name, &patch.head).await?;
+        }
         self.delete_branches(landed).await?;
-        for Landed { patch: Patch { submission, .. }, commit, how } in landed {
+        for Landed { patch: Patch { submission, .. }, commit, is_by_hand } in landed {
             let landed_commit = Some(Label(commit.clone()));
             let fields = DeliveryFields { state: Some(DeliveryState::Merged), landed_commit, ..Default::default() };
             let delivery_id = submission.delivery_id.clone();
             match self.client.call(UpdateDelivery { delivery_id, kind: None, seen: seen(submission), fields }).await {
                 Ok(_) => {
+                    let how = if *is_by_hand { "was merged by hand into" } else { "landed on" };
                     self.say_of(submission, &format!("{how} {base}, as {}", &commit[..SHORT_HASH_CHARS]));
                     progress = Progress::Made;
                 }
@@ -141,6 +150,6 @@ impl Lander {
     }
 
     async fn is_still_queued(&self, submission: &Submission) -> Result<bool> {
-        Ok(self.read_queue(Some([submission.task_id.clone()].into())).await?.contains(submission))
+        Ok(self.read_queue(Selection::Tasks([submission.task_id.clone()].into())).await?.contains(submission))
     }
 }

@@ -1,12 +1,14 @@
 //! Saying what the lander is testing and what it can't land, on the terminal and to the server.
 
-use std::{cell::RefCell, convert::Infallible, time::Duration};
+use std::{cell::RefCell, path::Path, pin::pin, time::Duration};
 
 use chorus_shared::{
     commands::landing::{list::Submission, report::ReportLanding},
-    domain::{LanderActivity, Name, Obstruction, limits},
+    domain::{Label, LanderActivity, Name, Obstruction, digest, limits},
 };
+use futures_util::future::join;
 use tokio::{sync::Notify, time::timeout};
+use tokio_util::sync::CancellationToken;
 
 use crate::{
     client::Client,
@@ -40,19 +42,33 @@ impl Reporter {
         ReportLanding { ring: self.ring.clone(), lander: process_label(), activity }
     }
 
-    pub async fn keep_reporting(&self) -> Infallible {
-        loop {
-            let _ = timeout(REPORT_EVERY, self.changed.notified()).await;
-            if let Err(error) = self.client.call(self.report()).await {
-                self.display.say(&format!("`chorus status` won't show this lander: {error:#}"));
+    /// A report that is on its way at the end gets time to arrive, so that it can't overtake the withdrawal.
+    pub async fn report_during<T>(&self, work: impl Future<Output = T>) -> T {
+        let is_over = CancellationToken::new();
+        let mut reporting = pin!(async {
+            while is_over.run_until_cancelled(timeout(REPORT_EVERY, self.changed.notified())).await.is_some() {
+                if let Err(error) = self.client.call(self.report()).await {
+                    self.display.say(&format!("`chorus status` won't show this lander: {error:#}"));
+                }
             }
-        }
+        });
+        let outcome = tokio::select! {
+            outcome = work => outcome,
+            () = &mut reporting => unreachable!("it goes on until the work is over"),
+        };
+        is_over.cancel();
+        let _ = timeout(TIME_TO_WITHDRAW, reporting).await;
+        outcome
     }
 
-    /// If this fails, the last report expires by itself.
-    pub async fn withdraw(&self) {
-        let last_word = ReportLanding { activity: LanderActivity::default(), ..self.report() };
-        let _ = timeout(TIME_TO_WITHDRAW, self.client.call(last_word)).await;
+    /// What it could not land stays on show, in place of what the last lander of this repository left.
+    pub async fn withdraw(&self, repo: &Path) {
+        let mut last_word = self.report();
+        last_word.activity = LanderActivity { obstructions: last_word.activity.obstructions, ..Default::default() };
+        last_word.lander = Label(format!("the last of {}", digest(repo.as_os_str().as_encoded_bytes())));
+        let farewell = ReportLanding { activity: LanderActivity::default(), ..self.report() };
+        // If this fails, its last report expires by itself.
+        let _ = timeout(TIME_TO_WITHDRAW, join(self.client.call(farewell), self.client.call(last_word))).await;
     }
 
     pub fn set_testing<'a>(&self, submissions: impl IntoIterator<Item = &'a Submission>) {

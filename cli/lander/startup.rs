@@ -1,16 +1,18 @@
 //! Finding what is wrong with the lander's set-up before it touches anything, and saying what it will do.
 
+use std::{cell::Cell, collections::BTreeSet};
+
 use anyhow::{Context, Result, ensure};
 use chorus_shared::{
     commands::identities::whoami::WhoAmI,
     domain::{LanderActivity, Location},
 };
 
-use super::{Lander, Options, Policy, reporting::Reporter, testing::Tester};
+use super::{Lander, Options, Policy, base::Base, reporting::Reporter, testing::Tester};
 use crate::{
     client::Client,
     machine::{
-        git::Repo,
+        git::{LONGEST_SILENCE, Origin, Repo},
         project::{self, Project, ProjectFlags},
         shift::Shift,
     },
@@ -66,6 +68,34 @@ pub async fn require_check(
     let project = Project::read(&repo.git(&shift.stopping), "HEAD", flags).await;
     let project = project.with_context(|| format!("can't use {}", repo.path.display()))?;
     project.check.with_context(without_check).map(Some)
+}
+
+/// Refuses base branches that don't exist, which would otherwise come out only after agents had been paid for.
+pub async fn require_branches(repo: &Repo, names: &BTreeSet<String>, pushes: bool, shift: &Shift) -> Result<()> {
+    let (git, path) = (repo.git(&shift.stopping), repo.path.display());
+    let is_detached = git.current_branch().await?.is_none();
+    let origin = Origin { repo, git, longest_silence: LONGEST_SILENCE, is_waiting: &Cell::default() };
+    for base in names.iter().map(|name| Base::named(name, repo, pushes)) {
+        ensure!(
+            !is_detached || base.branch != repo.default_base,
+            "{path} is on no branch; switch to the one that the work is for"
+        );
+        if !base.is_on_origin {
+            ensure!(
+                origin.git.refs().await?.contains_key(&base.full_name()),
+                "{path} has no branch named {:?}",
+                base.branch
+            );
+        // An origin that is away is waited for later.
+        } else if let Ok(refs) = origin.refs(false).await {
+            ensure!(
+                refs.contains_key(&base.full_name()),
+                "origin has no branch named {:?}; push it first",
+                base.branch
+            );
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn without_check() -> String {

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use chorus_shared::{
     commands::landing::list::Submission,
     domain::{DeliveryKind, SendBackCause, limits},
 };
 
 use super::{
-    Lander,
+    Lander, Selection,
     base::{Base, Moved},
     chain::{Chain, Link, Patch},
     culprit::Finding,
@@ -28,6 +28,7 @@ impl Lander {
     /// Whether it is for this lander to land it now, if nothing is in the way.
     pub(super) fn is_due(&self, submission: &Submission) -> bool {
         submission.kind == DeliveryKind::Patch
+            && !submission.held
             && !submission.waits_for_checks
             && (submission.approved || self.options.policy.without_review)
     }
@@ -36,13 +37,13 @@ impl Lander {
         let tip = &self.read_tip(base).await?;
         let patches = self.find_commits(submissions, tip).await;
         let landed = self.notice_landed(&patches, tip).await?;
-        if !landed.is_empty() && self.record_landed(base, &landed).await? == Progress::Made {
+        if !landed.is_empty() && self.record_landed(base, tip, &landed).await? == Progress::Made {
             return Ok(Progress::Made);
         }
 
         let (mut batch, mut progress) = (Vec::new(), Progress::None);
         for patch in patches.iter().filter(|patch| !landed.iter().any(|it| it.patch.head == patch.head)) {
-            if patch.submission.kind == DeliveryKind::Pr {
+            if patch.submission.kind == DeliveryKind::Pr && !patch.submission.held {
                 if let Ok(Merge::Conflict(paths)) = self.merge(tip, patch).await {
                     progress = progress.or(self.send_back_conflict(base, tip, patch, &paths).await?);
                 }
@@ -51,7 +52,11 @@ impl Lander {
                 batch.push(patch);
             }
         }
-        let Chain { links, conflicts } = self.chain(tip, &batch).await;
+        ensure!(
+            batch.is_empty() || self.options.push || !base.is_on_origin,
+            "it is for {base}, so its lander needs --push"
+        );
+        let Chain { links, conflicts } = self.chain(base, tip, &batch).await?;
         for (patch, paths) in conflicts {
             progress = progress.or(self.send_back_conflict(base, tip, patch, &paths).await?);
         }
@@ -109,7 +114,7 @@ impl Lander {
     /// A failing base says nothing about the order of a batch, so each patch is tried alone. It tries one in a step.
     async fn look_for_a_mend(&self, base: &Base, tip: &str, links: &[Link<'_>]) -> Result<Progress> {
         for link in links {
-            let alone = self.chain(tip, &[link.patch]).await.links;
+            let alone = self.chain(base, tip, &[link.patch]).await?.links;
             let Some(merged) = alone.first().filter(|merged| !self.tester.is_known_to_fail(&merged.commit)) else {
                 continue;
             };
@@ -132,19 +137,16 @@ impl Lander {
             return Ok(Progress::Made);
         }
         if let Moved::Forward = self.move_forward(base, tip, &last.commit).await? {
-            if base.is_on_origin {
-                self.follow_origin(base, &last.commit).await?;
-            }
             let landed =
-                links.iter().map(|link| Landed { patch: link.patch, commit: link.commit.clone(), how: "landed on" });
-            self.record_landed(base, &Vec::from_iter(landed)).await?;
+                links.iter().map(|link| Landed { patch: link.patch, commit: link.commit.clone(), is_by_hand: false });
+            self.record_landed(base, &last.commit, &Vec::from_iter(landed)).await?;
         }
         Ok(Progress::Made)
     }
 
     async fn are_unchanged(&self, links: &[Link<'_>]) -> Result<bool> {
         let task_ids = BTreeSet::from_iter(links.iter().map(|link| link.patch.submission.task_id.clone()));
-        let present = self.read_queue(Some(task_ids)).await?;
+        let present = self.read_queue(Selection::Tasks(task_ids)).await?;
         Ok(links.iter().all(|link| present.contains(link.patch.submission)))
     }
 

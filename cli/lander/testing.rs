@@ -116,23 +116,24 @@ impl Lander {
         Ok(failure)
     }
 
-    /// The base's `chorus.toml` decides. A commit that changes that file must then pass by its own too, since it is
-    /// to be the base.
+    /// The base's `chorus.toml` decides, unless it can't be used. A commit that changes that file, which always takes
+    /// a review, must pass by its own too, since it is to be the base.
     async fn test_afresh(&self, tip: &str, commit: &str, title: &str) -> Result<Option<ScriptFailure>> {
-        let project = self.project_at(tip).await.context("the base can't be tested")?;
-        if let Some(failure) = self.run_scripts(tip, commit, &project, title).await? {
-            return Ok(Some(failure));
-        }
-        match self.project_at(commit).await {
-            Ok(own) if (&own.setup, &own.copy, &own.check) == (&project.setup, &project.copy, &project.check) => {
-                Ok(None)
-            }
-            Ok(own) => self.run_scripts(tip, commit, &own, title).await,
+        let own = match self.project_at(commit).await {
+            Ok(own) => own,
             Err(error) => {
                 let what = format!("its {} can't be used", project::FILE_NAME);
-                Ok(Some(ScriptFailure { what, output: format!("{error:#}"), is_missing_program: false }))
+                let output = Vec::from_iter(format!("{error:#}").lines().map(str::trim)).join(" ");
+                return Ok(Some(ScriptFailure { what, output, is_missing_program: false }));
             }
+        };
+        if let Ok(bases) = self.project_at(tip).await
+            && (&bases.setup, &bases.copy, &bases.check) != (&own.setup, &own.copy, &own.check)
+            && let Some(failure) = self.run_scripts(tip, commit, &bases, title).await?
+        {
+            return Ok(Some(failure));
         }
+        self.run_scripts(tip, commit, &own, title).await
     }
 
     async fn project_at(&self, commit: &str) -> Result<Project> {

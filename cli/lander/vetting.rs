@@ -52,7 +52,7 @@ impl Lander {
                 project::FILE_NAME
             ))));
         }
-        Ok(self.account_for(others, patch, needs_review).await?.map(Objection::Other))
+        Ok(self.account_for(others, patch, tip, needs_review).await?.map(Objection::Other))
     }
 
     async fn changes_project_file(&self, patch: &Patch<'_>, tip: &str) -> Result<bool> {
@@ -71,6 +71,7 @@ impl Lander {
         &self,
         mut commits: Vec<String>,
         patch: &Patch<'_>,
+        tip: &str,
         needs_review: bool,
     ) -> Result<Option<String>> {
         let Some(oldest) = commits.first() else { return Ok(None) };
@@ -96,7 +97,12 @@ impl Lander {
             let Some(task) = self.find_task(task_id).await? else { continue };
             unsearched.extend(task.blocked_by.iter().cloned());
             let Some(delivery) = self.client.latest_delivery(&task.id).await? else { continue };
-            match problem_with(&task, &delivery, needs_review) {
+            let problem = if delivery.merged_by.as_ref().is_some_and(|merger| !delivery.authors.contains(merger)) {
+                self.problem_with_merged(&delivery, tip).await?
+            } else {
+                problem_with(&task, &delivery, needs_review)
+            };
+            match problem {
                 None => commits.retain(|commit| !is_among(commit, &delivery.commits)),
                 Some(problem) => uncleared.push((task, delivery, problem)),
             }
@@ -104,16 +110,29 @@ impl Lander {
 
         for (task, delivery, problem) in uncleared {
             if commits.iter().any(|commit| is_among(commit, &delivery.commits)) {
-                return Ok(Some(format!("it brings in the commits of {} ({:?}), {problem}", task.id, task.title.0)));
+                return Ok(Some(format!("it brings in the commits of {}, {problem}", task.id)));
             }
         }
-        // A delivery lists only its last commits, so the rest of a long one are in no list.
-        let has_unlisted_commits = patch.submission.commits.len() == limits::COMMITS_PER_DELIVERY;
-        Ok(commits.first().filter(|_| !has_unlisted_commits).map(|commit| {
-            format!(
-                "it brings in commit {commit}, which no task delivered. Ask for changes, or merge that commit yourself"
-            )
-        }))
+        let is_full = patch.submission.commits.len() == limits::COMMITS_PER_DELIVERY;
+        let remedy = if is_full {
+            "Its delivery has no room for more commits, so ask for a squash"
+        } else {
+            "Ask for changes, or merge that commit yourself"
+        };
+        Ok(commits.first().map(|commit| format!("it brings in commit {commit}, which no task delivered. {remedy}")))
+    }
+
+    /// Its commits are new to the base either because they were squashed, or because someone has taken them off it.
+    async fn problem_with_merged(&self, delivery: &DeliveryView, tip: &str) -> Result<Option<&'static str>> {
+        let git = self.git();
+        for Label(name) in delivery.landed_commit.iter().chain(&delivery.head) {
+            if let Some(commit) = git.commit(name).await?
+                && git.has_landed(&commit, tip).await?
+            {
+                return Ok(None);
+            }
+        }
+        Ok(Some("which was merged once, but is not on the base now. Ask for changes, or merge it again yourself"))
     }
 
     /// None for a task that has been deleted, or is in another ring.
@@ -131,9 +150,7 @@ fn problem_with(task: &TaskView, delivery: &DeliveryView, needs_review: bool) ->
     let is_latest = delivery.run_id == RunId::of(&task.id, task.attempt_count);
     let is_submitted = task.run_id.is_some() && task.claim_expires.is_none();
     let is_done = task.completed_at.is_some();
-    if delivery.merged_by.as_ref().is_some_and(|merger| !delivery.authors.contains(merger)) {
-        None
-    } else if !is_latest || !(is_submitted || is_done) {
+    if !is_latest || !(is_submitted || is_done) {
         Some(if task.state.is_terminal() { "which was cancelled. Ask for changes" } else { "which is not finished" })
     } else if task.dispute.is_some()
         || matches!(delivery.state, Dismissed | ChangesRequested | ChecksFailed | ChecksPending)

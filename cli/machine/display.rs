@@ -35,6 +35,15 @@ impl Display {
         let _ = self.lines.suspend(|| writeln!(io::stderr(), "{}", terminal::line(&one_line(text))));
     }
 
+    /// Shows the end of a program's output.
+    pub fn quote(&self, output: &str) {
+        const LINES: usize = 30;
+        let lines = Vec::from_iter(output.lines());
+        for line in &lines[lines.len().saturating_sub(LINES)..] {
+            let _ = self.lines.suspend(|| writeln!(io::stderr(), "  | {}", terminal::block(line)));
+        }
+    }
+
     /// A copy of the client that waits out any outage, and says so here.
     pub fn patient(&self, client: &Client) -> Client {
         let display = self.clone();

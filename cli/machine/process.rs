@@ -160,7 +160,11 @@ impl Captured {
     pub fn bytes(self) -> Result<Vec<u8>> {
         // Progress is redrawn with carriage returns, and says nothing about a failure.
         let is_progress = |line: &&str| line.trim_end_matches([' ', '\r']).contains('\r') || line.ends_with(", done.");
-        let complaint = Vec::from_iter(self.errors.lines().filter(|line| !is_progress(line)).map(str::trim_end));
+        // Nor do git's statistics, or its hints, which are for someone who typed the command.
+        let is_aside =
+            |line: &&str| ["Delta compression ", "Total ", "hint:"].iter().any(|start| line.starts_with(start));
+        let complaint =
+            Vec::from_iter(self.errors.lines().filter(|line| !is_progress(line) && !is_aside(line)).map(str::trim_end));
         ensure!(
             self.code == 0,
             "{}",

@@ -72,7 +72,7 @@ pub struct Runner {
 pub struct Lull {
     /// When its last attempt ended.
     pub since: Instant,
-    /// When it last began to look for a task.
+    /// When it last began to look for something to do.
     pub last_look: Instant,
 }
 
@@ -109,8 +109,9 @@ impl Runner {
         loop {
             if claiming.is_terminated() && slots.is_empty() {
                 let is_stuck = self.options.is_part_of_up && self.options.until_idle && self.is_paused_for_a_person();
+                // What it knows of the trouble is from its last attempt.
                 if stopping.is_cancelled()
-                    || (is_stuck && may_leave(Lull { since: last_ending, last_look: Instant::now() }))
+                    || (is_stuck && may_leave(Lull { since: last_ending, last_look: last_ending }))
                 {
                     return outcome;
                 }

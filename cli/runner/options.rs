@@ -1,6 +1,7 @@
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 use chorus_shared::domain::Capability;
+use clap::ArgGroup;
 
 use super::agents::AgentName;
 use crate::{
@@ -16,7 +17,8 @@ It exits 0 when it is done, 75 to be tried later, and anything else if it failed
 Examples:
   chorus work --repo . --agent claude --jobs 3 --check 'npm test'
   chorus work --repo . --agent codex -- --model gpt-5
-  chorus work --repo . -- ./my-agent"
+  chorus work --repo . -- ./my-agent",
+    group = ArgGroup::new("the-agent").args(["agent", "command"]).required(true).multiple(true)
 )]
 pub struct Options {
     /// The coding agent to run. With several, the next one works while those before it are paused
@@ -58,7 +60,7 @@ pub struct Options {
     #[arg(long, value_name = "DIR")]
     pub workdir: Option<PathBuf>,
     /// More arguments for the --agent, or else the command to run as the agent
-    #[arg(last = true, required_unless_present = "agent")]
+    #[arg(last = true)]
     pub command: Vec<OsString>,
     /// It takes only its repository's tasks, its agents can only propose new ones, and a pause that takes a person to
     /// end counts as idle.

@@ -10,7 +10,6 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use futures_util::future::join;
-pub use plan::Plan;
 
 use self::{crew::Crew, progress::Progress};
 use crate::{
@@ -21,6 +20,8 @@ use crate::{
     terminal,
     verbs::board::login_link,
 };
+
+pub use plan::Plan;
 
 #[derive(clap::Args)]
 #[command(
@@ -55,8 +56,8 @@ pub struct Owner {
 pub async fn run(options: Options) -> Result<()> {
     let shift = Shift::new()?;
     // What can be refused with no server is refused before one is started.
-    let plan = options.plan.as_deref().map(Plan::read).transpose()?;
-    let repo = options.open_repo(&shift).await?;
+    let mut plan = options.plan.as_deref().map(Plan::read).transpose()?;
+    let repo = options.open_repo(plan.as_mut(), &shift).await?;
     let profile = server::configured_or_embedded(&shift.display)?;
     let client = Client::new(&profile.url, &profile.api_key)?;
     let owner = Owner { client, key_folder: Profile::path()?.with_file_name("crews"), api_key: profile.api_key };
@@ -67,10 +68,15 @@ pub async fn run(options: Options) -> Result<()> {
 }
 
 impl Options {
-    pub async fn open_repo(&self, shift: &Shift) -> Result<Repo> {
+    /// Also fits the plan to the repository.
+    pub async fn open_repo(&self, plan: Option<&mut Plan>, shift: &Shift) -> Result<Repo> {
         ensure!(self.runner.repo.len() <= 1, "`chorus up` works in one repository; run it once for each");
         let repo = Repo::open(self.repo_option(), &shift.stopping).await?;
         lander::require_check(&repo, &self.runner.project, &self.policy, shift).await?;
+        if let Some(plan) = plan {
+            let branches = plan.fit_to(&repo, self.runner.pushes());
+            lander::require_branches(&repo, &branches, self.runner.pushes(), shift).await?;
+        }
         Ok(repo)
     }
 
@@ -103,13 +109,12 @@ pub async fn conduct(options: Options, repo: &Repo, plan: Option<Plan>, owner: &
     let ring = client.ring_or_own(named_ring).await?;
     let crew = Crew::hire(owner, &ring).await?;
     let (for_runner, for_lander) = options.for_runner_and_lander(ring.as_str());
-    let is_shared = for_runner.pushes();
     let runner = runner::start(for_runner, &crew.worker, shift).await?;
     let lander = lander::start(for_lander, &crew.lander, shift).await?;
 
     let mut planned = Vec::new();
     if let Some(plan) = plan {
-        planned = plan.apply(client, &ring, repo, is_shared, &shift.display).await?;
+        planned = plan.apply(client, &ring, repo, &shift.display).await?;
     }
     shift.display.say(&format!("The board: {}", login_link(client, client.url()).await?));
     let progress = Progress::load(shift.display.patient(client), ring, repo, planned, &shift.display).await?;

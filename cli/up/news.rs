@@ -8,7 +8,7 @@ use chorus_shared::{
     views::TaskView,
 };
 
-use crate::terminal;
+use crate::{machine::process_label, terminal};
 
 pub struct Need {
     pub title: String,
@@ -69,6 +69,7 @@ pub fn pauses(status: &RingStatus) -> Vec<String> {
     let of_runners = status
         .runner_pauses
         .iter()
+        .filter(|item| item.runner == process_label())
         .map(|item| terminal::line(&format!("Paused: {}: {}", item.pause.subject, item.pause.detail)));
     of_ring.into_iter().chain(of_runners).collect()
 }

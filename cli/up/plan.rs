@@ -1,6 +1,6 @@
 //! Applying a plan as the work of one repository.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use chorus_shared::{
@@ -10,7 +10,7 @@ use chorus_shared::{
         tasks::get::GetTask,
     },
     contract::Command,
-    domain::{DeliveryKind, DoneWhen, Name, TaskId},
+    domain::{DeliveryKind, DoneWhen, Name, ON_ORIGIN, TaskId},
 };
 use serde_json::{Map, Value, json};
 
@@ -24,6 +24,8 @@ use crate::{
 pub struct Plan {
     input: Map<String, Value>,
     file_stem: String,
+    /// The keys of its tasks that are for this repository.
+    own_keys: Vec<String>,
 }
 
 fn command() -> Result<&'static Entry> {
@@ -39,50 +41,60 @@ fn set_default(fields: &mut Map<String, Value>, name: &str, value: Value) {
 impl Plan {
     pub fn read(path: &str) -> Result<Self> {
         let file_stem = Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { input: plan_file::read(path, command()?.shape())?, file_stem })
+        Ok(Self { input: plan_file::read(path, command()?.shape())?, file_stem, own_keys: Vec::new() })
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        Ok(Self { input: plan_file::parse(text, command()?.shape())?, file_stem: String::new() })
+        Ok(Self { input: plan_file::parse(text, command()?.shape())?, file_stem: String::new(), own_keys: Vec::new() })
     }
 
     pub(super) fn ring(&self) -> Option<&str> {
         self.input.get("ring")?.as_str()
     }
 
-    /// Returns all the plan's tasks, new or not. With `is_shared`, runners on other machines can take them too.
-    pub(super) async fn apply(
-        mut self,
-        client: &Client,
-        ring: &Name,
-        repo: &Repo,
-        is_shared: bool,
-        display: &Display,
-    ) -> Result<Vec<TaskId>> {
+    /// Gives its tasks their defaults. With `pushes` they are for origin, and other machines can take them too.
+    /// Returns the branches that its work is to land on.
+    pub(super) fn fit_to(&mut self, repo: &Repo, pushes: bool) -> BTreeSet<String> {
         // A folder's name alone could also be another project's.
-        let base_repo = repo.origin_name().filter(|_| is_shared).unwrap_or_else(|| repo.path.display().to_string());
+        let base_repo = repo.origin_name().filter(|_| pushes).unwrap_or_else(|| repo.path.display().to_string());
+        let base_branch = format!("{}{}", if pushes { ON_ORIGIN } else { "" }, repo.default_base);
         let folder = repo.path.file_name().unwrap_or_default().display();
         set_default(&mut self.input, "name", format!("{folder}/{}", self.file_stem).into());
-        self.input.insert("ring".into(), json!(ring));
         let tasks = match self.input.get_mut("tasks") {
             Some(Value::Array(tasks)) => tasks.as_mut_slice(),
             only => only.map(std::slice::from_mut).unwrap_or_default(),
         };
-        let mut own_keys = Vec::new();
+        let mut branches = BTreeSet::new();
         for task in tasks.iter_mut().filter_map(Value::as_object_mut) {
             set_default(task, "base_repo", json!(base_repo));
             if task.get("expects") != Some(&json!(DeliveryKind::Report)) {
                 set_default(task, "done_when", json!(DoneWhen::Merged));
             }
-            if task["base_repo"].as_str().is_some_and(|name| repo.is_named(name)) {
-                own_keys.extend(task.get("key").and_then(Value::as_str).map(str::to_owned));
+            if !task["base_repo"].as_str().is_some_and(|name| repo.is_named(name)) {
+                continue;
+            }
+            set_default(task, "base_branch", json!(base_branch));
+            self.own_keys.extend(task.get("key").and_then(Value::as_str).map(str::to_owned));
+            if task.get("done_when") == Some(&json!(DoneWhen::Merged)) {
+                branches.extend(task["base_branch"].as_str().map(str::to_owned));
             }
         }
+        branches
+    }
 
+    /// Returns all the plan's tasks, new or not.
+    pub(super) async fn apply(
+        mut self,
+        client: &Client,
+        ring: &Name,
+        repo: &Repo,
+        display: &Display,
+    ) -> Result<Vec<TaskId>> {
+        self.input.insert("ring".into(), json!(ring));
         let mut trial = self.input.clone();
         trial.insert("dry_run".into(), true.into());
         let known = send(client, trial).await?.ids;
-        if let Some(task_id) = own_keys.iter().find_map(|key| known.get(key)) {
+        if let Some(task_id) = self.own_keys.iter().find_map(|key| known.get(key)) {
             let made_for = client.call(GetTask { task_id: task_id.clone() }).await?.base_repo;
             ensure!(
                 made_for.as_ref().is_some_and(|name| repo.is_named(&name.0)),
@@ -94,7 +106,13 @@ impl Plan {
 
         let name = self.input["name"].clone();
         let applied = send(client, self.input).await?;
-        display.say(&format!("Plan {name}: {} new, of {} in all.", applied.created, applied.ids.len()));
+        display.say(&match applied.ids.len().saturating_sub(applied.created) {
+            0 => format!("Plan {name}: {} new.", applied.created),
+            known => format!(
+                "Plan {name}: {} new, and {known} left as they were; to change one, use `chorus tasks update`.",
+                applied.created
+            ),
+        });
         Ok(applied.ids.into_values().collect())
     }
 }

@@ -78,7 +78,7 @@ impl<'a> Progress<'a> {
             }
             let done = Some(self.count(|task| task.completed_at.is_some()));
             if live_line.is_hidden() && done != last_done {
-                self.display.say(&self.tally());
+                self.display.say(&format!("So far: {}", self.tally()));
             }
             last_done = done;
             live_line.set_message(self.tally());

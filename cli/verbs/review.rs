@@ -113,12 +113,19 @@ async fn review(client: &Client, work: &Work) -> Result<bool> {
         Choice::Quit => return Ok(false),
     };
     let (decision, words) = (review.decision, json!({"text": review.text, "comments": review.comments}));
+    let places = Vec::from_iter(review.comments.iter().flatten().map(LineComment::place));
     let reviewed = client.call(ReviewDelivery { delivery_id: delivery.id.clone(), review }).await;
     reviewed.with_context(|| match decision {
         ReviewDecision::Approved => "your approval was not recorded".into(),
         ReviewDecision::ChangesRequested => format!("your feedback was not recorded. It was {words}"),
     })?;
-    terminal::print_piece(if decision == ReviewDecision::Approved { "Approved.\n\n" } else { "Sent back.\n\n" })?;
+    terminal::print_piece(&match decision {
+        ReviewDecision::Approved => "Approved.\n\n".into(),
+        ReviewDecision::ChangesRequested if places.is_empty() => {
+            "Sent back, with no comment on a single line.\n\n".into()
+        }
+        ReviewDecision::ChangesRequested => format!("Sent back, with comments on {}.\n\n", terminal::cell(&places)),
+    })?;
     Ok(true)
 }
 
@@ -187,11 +194,17 @@ fn read_feedback() -> Result<Vec<String>> {
     Ok(if lines.iter().all(|line| line.trim().is_empty()) { Vec::new() } else { lines })
 }
 
-/// A line such as `src/main.rs:12: Name this better`, whose path is one of the diff's.
+/// A line such as `src/main.rs:12: Name this better`, whose path is one of the diff's. A range goes to its first line.
 fn line_comment(line: &str, diff: Option<&Diff>) -> Option<LineComment> {
-    diff?.files.iter().find_map(|file| {
-        let (number, text) = line.trim().strip_prefix(&file.path.0)?.strip_prefix(':')?.split_once([':', ' '])?;
-        let (line, text) = (number.parse().ok().filter(|line| *line > 0)?, text.trim());
-        (!text.is_empty()).then(|| LineComment { path: file.path.clone(), line: Some(line), text: text.into() })
+    let typed = line.trim();
+    // The diff shows each path with `b/` before it.
+    let spellings = [Some(typed), typed.strip_prefix("b/")].into_iter().flatten();
+    let mut candidates =
+        spellings.flat_map(|typed| diff.into_iter().flat_map(|diff| &diff.files).map(move |file| (typed, file)));
+    candidates.find_map(|(typed, file)| {
+        let (lines, text) = typed.strip_prefix(&file.path.0)?.strip_prefix(':')?.split_once([':', ' '])?;
+        let line = lines.split('-').next()?.parse().ok().filter(|line| *line > 0)?;
+        let text = Some(text.trim()).filter(|text| !text.is_empty())?;
+        Some(LineComment { path: file.path.clone(), line: Some(line), text: text.into() })
     })
 }

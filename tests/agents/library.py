@@ -46,7 +46,7 @@ def add_test(name: str) -> Step:
 
 def changes(name: str, prompt: str) -> list[Step]:
     if "conflicts with the base branch" in prompt:
-        return [Shell("git merge main"), Shell("git checkout --theirs shortuuid/__init__.py"), *add_constant(name)]
+        return [Shell("git checkout --theirs shortuuid/__init__.py"), *add_constant(name)]
     if "fails the check once merged" in prompt:
         return rename_in("fits")
     if "Please add a test" in prompt:

@@ -13,6 +13,7 @@ use crate::{
 on_each_store! {
     a_plan_reaches_main_and_each_run_carries_on,
     it_takes_only_its_own_repositorys_tasks_and_starts_none_that_agents_add,
+    work_for_origin_lands_only_there,
     it_leaves_when_only_a_person_can_mend_the_base,
 }
 
@@ -47,9 +48,12 @@ fn a_plan_reaches_main_and_each_run_carries_on(shop: Workshop) {
     assert_has(&summary, "0 of 3 done, 1 in review or landing. Spent: 5 tokens, cost $0.5000.");
     assert_has(&summary, &format!("$ chorus review {}", shop.tasks()[0]["id"].as_str().unwrap()));
     approve_all(&shop);
+    shop.shell("git -C shop switch -q --detach");
+    assert_has(&shop.home.fails("up plan.yaml --repo shop --check true -- agent"), "is on no branch");
+    shop.shell("git -C shop switch -qc mine");
     assert_has(&up(&shop, "../plan.yaml --check true"), "1 of 3 done");
     assert_eq!(up(&shop, "../plan.yaml --no-check --without-review"), "3 of 3 done. Spent: 15 tokens, cost $1.50.");
-    assert_eq!(shop.shell("ls shop"), "README\nfirst\nsecond");
+    assert_eq!(shop.shell("ls shop; git -C shop ls-tree --name-only main"), "README\nREADME\nfirst\nsecond");
     assert_eq!(shop.home.json("keys list --identity dev-worker")["keys"].as_array().unwrap().len(), 1);
 }
 
@@ -64,11 +68,26 @@ fn it_takes_only_its_own_repositorys_tasks_and_starts_none_that_agents_add(shop:
     let terms = |task: &Value| json!([task["base_repo"], task["done_when"], task["plan"]]);
     assert_eq!((terms(added), &added["state"]), (terms(planned), &json!("todo")));
 
-    shop.shell("mkdir twin; git clone -q shop twin/shop");
+    shop.shell("mkdir twin; cp -R shop twin");
     assert_has(
         &shop.home.fails("up plan.yaml --repo twin/shop --check true -- agent"),
         "has already been applied, for /",
     );
+}
+
+fn work_for_origin_lands_only_there(shop: Workshop) {
+    shop.add_origin();
+    shop.agent("commit $title");
+    write_plan(&shop, "tasks: {first: {title: first, base_branch: mian}}");
+    assert_has(&shop.home.fails("up plan.yaml --repo shop --check true -- agent"), "has no branch named \"mian\"");
+
+    write_plan(&shop, "tasks: {first: first}");
+    up(&shop, "../plan.yaml --check true --push");
+    approve_all(&shop);
+    assert_has(&shop.home.ok("status"), "$ chorus land --until-idle --push --repo /");
+    assert_has(&up(&shop, "--check true"), "it is for origin's main, so its lander needs --push");
+    assert_eq!(up(&shop, "--check true --push"), "1 of 1 done.");
+    assert_eq!(shop.shell("git -C origin.git ls-tree --name-only main; ls shop"), "README\nfirst\nREADME\nfirst");
 }
 
 fn it_leaves_when_only_a_person_can_mend_the_base(shop: Workshop) {

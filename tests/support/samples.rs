@@ -136,8 +136,9 @@ impl Stage {
             "landing.report" => json!({"ring": ring, "lander": "laptop", "repos": ["shop"]}),
             "deliveries.send_back" => {
                 let delivery = self.delivery_of(&self.other).await;
-                let run = call(&self.other, "deliveries.get", json!({"delivery_id": delivery})).await["run_id"].take();
-                call(&self.other, "runs.submit", json!({"run_id": run})).await;
+                let shown = call(&self.other, "deliveries.get", json!({"delivery_id": delivery})).await;
+                call(&self.other, "tasks.update", json!({"task_id": shown["task_id"], "done_when": "merged"})).await;
+                call(&self.other, "runs.submit", json!({"run_id": shown["run_id"]})).await;
                 json!({"delivery_id": delivery, "cause": "conflict", "onto": "9be01d3"})
             }
             "runs.logs.list" | "runs.heartbeat" | "runs.create_key" | "runs.get" | "deliveries.list" => {

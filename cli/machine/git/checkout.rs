@@ -164,19 +164,33 @@ impl<'a> Checkout<'a> {
 
     /// Returns whether it merged cleanly. If not, the checkout is left as it was.
     pub async fn merge(&self, commit: &str) -> Result<bool> {
-        let (git, merge_head) = (self.git(), self.tree.join(".git/MERGE_HEAD"));
-        if merge_head.exists() {
-            return git.contains("HEAD", commit).await;
+        if self.merge_in_progress().is_some() {
+            return self.git().contains("HEAD", commit).await;
         }
-        let merge = ["merge", "--ff", "--no-edit", "--no-verify", "--no-autostash", "--no-verify-signatures", commit];
-        let is_signing = self.repo.settings.iter().any(|(name, _)| name == "commit.gpgsign");
-        // A signature has to match its committer.
-        let author = if is_signing { &[][..] } else { &AS_CHORUS };
-        let is_merged = git.capture(git.command(author.iter().chain(&merge))).await?.code == 0;
-        if merge_head.exists() {
-            git.run(["merge", "--abort"]).await?;
+        let is_merged = self.merge_or_stop(commit).await?;
+        if self.merge_in_progress().is_some() {
+            self.git().run(["merge", "--abort"]).await?;
         }
         Ok(is_merged)
+    }
+
+    /// Leaves the conflicts of a merge for the agent to resolve. Returns the commit that is now being merged, if any.
+    pub async fn begin_merge(&self, commit: &str) -> Result<Option<String>> {
+        if self.merge_in_progress().is_none() {
+            self.merge_or_stop(commit).await?;
+        }
+        Ok(self.merge_in_progress())
+    }
+
+    async fn merge_or_stop(&self, commit: &str) -> Result<bool> {
+        let merge = ["merge", "--ff", "--no-edit", "--no-verify", "--no-autostash", "--no-verify-signatures", commit];
+        // A signature has to match its committer.
+        let (git, author) = (self.git(), if self.repo.signs_commits { &[][..] } else { &AS_CHORUS });
+        Ok(git.capture(git.command(author.iter().chain(&merge))).await?.code == 0)
+    }
+
+    fn merge_in_progress(&self) -> Option<String> {
+        Some(fs::read_to_string(self.tree.join(".git/MERGE_HEAD")).ok()?.trim().to_owned())
     }
 
     pub async fn move_submodules(&self) -> Result<()> {

@@ -16,6 +16,13 @@ pub enum Merge {
 }
 
 impl Git {
+    /// A file of `tip` that still has a marker from a conflict with `merged`, which was merged by its hash.
+    pub async fn file_with_marker(&self, tip: &str, merged: &str) -> Result<Option<String>> {
+        let marker = format!("^>>>>>>> {merged}");
+        let found = self.ask(["grep", "-I", "--name-only", "--no-color", "--basic-regexp", "-e", &marker, tip]).await?;
+        Ok(found.and_then(|names| Some(names.lines().next()?.split_once(':')?.1.to_owned())))
+    }
+
     /// Returns the merged tree, with markers in any files that conflict, and the paths of those files.
     pub(super) async fn merge_trees(&self, one: &str, other: &str) -> Result<(String, Option<Vec<String>>)> {
         let merge = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", one, other];
@@ -45,7 +52,7 @@ impl Repo {
     /// Git refuses if that would lose a commit or touch uncommitted work.
     pub async fn fast_forward(&self, branch: &str, commit: &str, stop: &CancellationToken) -> Result<()> {
         let full_name = format!("refs/heads/{branch}");
-        let Some(folder) = self.folder_on(&full_name, stop).await? else {
+        let Some(folder) = self.folder_on(branch, stop).await? else {
             let fetch = ["-c", "protocol.file.allow=always", "-c", "protocol.version=2", "fetch", "--no-tags"];
             let rest = ["--no-write-fetch-head", "--no-recurse-submodules", ".", &format!("{commit}:{full_name}")];
             return self.change_refs(&self.git(stop), &[&fetch[..], &rest].concat()).await;
@@ -67,9 +74,9 @@ impl Repo {
         git.capture(command).await?.bytes().map(drop)
     }
 
-    async fn folder_on(&self, full_name: &str, stop: &CancellationToken) -> Result<Option<PathBuf>> {
+    pub(super) async fn folder_on(&self, branch: &str, stop: &CancellationToken) -> Result<Option<PathBuf>> {
         let listing = self.git(stop).bytes(["worktree", "list", "--porcelain", "-z"]).await?;
-        let mut folder = None;
+        let (full_name, mut folder) = (format!("refs/heads/{branch}"), None);
         for line in entries(&listing) {
             folder = line.strip_prefix(b"worktree ").or(folder);
             if line.strip_prefix(b"branch ") == Some(full_name.as_bytes()) {

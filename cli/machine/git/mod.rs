@@ -2,6 +2,7 @@
 
 mod checkout;
 mod diff;
+mod folder_in_use;
 mod history;
 mod lfs;
 mod merging;
@@ -20,6 +21,7 @@ use std::{
 
 use anyhow::{Context, Result};
 pub use checkout::Checkout;
+pub use folder_in_use::FolderInUse;
 pub use merging::Merge;
 pub use names::{TaskRefs, branch_in};
 pub use origin::{Origin, PushError};
@@ -167,6 +169,10 @@ impl Git {
     /// Git refuses to move a branch that someone has checked out.
     pub async fn set_branch(&self, branch: &str, commit: &str) -> Result<()> {
         self.run(["branch", "--force", "--no-track", branch, commit]).await.map(drop)
+    }
+
+    pub async fn set_ref(&self, name: &str, commit: &str) -> Result<()> {
+        self.run(["update-ref", name, commit]).await.map(drop)
     }
 
     pub async fn delete_ref(&self, name: &str) -> Result<()> {

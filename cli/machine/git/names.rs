@@ -33,6 +33,11 @@ impl TaskRefs {
         format!("{}{attempt}", self.unfinished_stem())
     }
 
+    /// Where a head that a person has merged is kept, once its branch is gone.
+    pub fn merged_by_hand(&self, head: &str) -> String {
+        format!("refs/chorus/merged/{}/{head}", self.part)
+    }
+
     fn unfinished_stem(&self) -> String {
         format!("refs/chorus/unfinished/{}/", self.part)
     }

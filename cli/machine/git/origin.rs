@@ -70,7 +70,7 @@ impl Origin<'_> {
     /// As `git fetch` would. Later fetches then leave out what this one brought.
     pub async fn note_tip(&self, branch: &str, commit: &str) {
         // Another runner may be doing the same.
-        let _ = self.git.run(["update-ref", &format!("refs/remotes/origin/{branch}"), commit]).await;
+        let _ = self.git.set_ref(&format!("refs/remotes/origin/{branch}"), commit).await;
     }
 
     /// A commit that a delivery names. None if origin doesn't have it either. `listed` are origin's refs.

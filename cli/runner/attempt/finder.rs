@@ -1,5 +1,7 @@
 //! Finding the commits of earlier work, in the user's repository or on origin.
 
+use std::ops::Range;
+
 use chorus_shared::{
     domain::{DeliveryState, Label},
     views::{BlockerResult, DeliveryView},
@@ -41,6 +43,17 @@ impl Finder<'_> {
         self.origin.fetch_delivered(head, branch, &listed).await.map_err(Setback::OriginFailed)
     }
 
+    /// Work that has landed is not brought in again, since someone may have taken it off the base on purpose. The
+    /// exception is a base here that is merely behind origin's.
+    pub async fn may_bring_in(&self, blocker: &BlockerResult, base_branch: Option<&str>) -> Step<bool> {
+        let Some(Label(landed)) = &blocker.landed_commit else { return Ok(true) };
+        let on_origin = base_branch.and_then(|branch| self.local.get(&format!("refs/remotes/origin/{branch}")));
+        match on_origin.zip(self.origin.git.commit(landed).await?) {
+            Some((tip, landed)) => Ok(self.origin.git.contains(tip, &landed).await?),
+            None => Ok(false),
+        }
+    }
+
     pub async fn work_of(&mut self, blocker: &BlockerResult) -> Step<Option<String>> {
         let Some(Label(head)) = &blocker.head else {
             // A run could once complete with only a summary, and leave its commits on its branch.
@@ -68,14 +81,14 @@ impl Finder<'_> {
         self.origin.connect(commit, base).await.map_err(Setback::OriginFailed)
     }
 
-    /// What the latest attempt that left anything left, wherever it ran.
+    /// What the latest of `attempts` that left anything left, wherever it ran.
     pub async fn earlier_work(
         &mut self,
         names: &TaskRefs,
         delivery: Option<&DeliveryView>,
-        attempt: u32,
+        attempts: Range<u32>,
     ) -> Step<Option<EarlierWork>> {
-        let is_earlier = |(number, _): &(u32, String)| *number < attempt;
+        let is_earlier = |(number, _): &(u32, String)| attempts.contains(number);
         let everywhere = self.local.iter().chain(self.remote.iter().flatten());
         let snapshots = everywhere.filter_map(|(name, hash)| Some((names.attempt_of_unfinished(name)?, hash.clone())));
         let snapshot = snapshots.filter(is_earlier).max();

@@ -154,6 +154,11 @@ impl Attempt<'_> {
                 return Ok(Some(format!("the agent exited 0 without merging {commit}, which the task builds on")));
             }
         }
+        for commit in code.unmerged.iter().chain(&code.open_merge) {
+            if let Some(file) = code.repo.git(&self.stop).file_with_marker(&saved.tip, commit).await? {
+                return Ok(Some(format!("the agent committed {file} with the markers of a conflict still in it")));
+            }
+        }
         Ok(None)
     }
 

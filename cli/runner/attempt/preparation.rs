@@ -43,6 +43,8 @@ pub struct Code<'a> {
     pub destination: Destination,
     /// Commits that didn't merge cleanly, and are the agent's to merge.
     pub unmerged: Vec<String>,
+    /// The commit whose merge has been begun for the agent, and has conflicts.
+    pub open_merge: Option<String>,
     /// Set-up works on the base, and fails on what the task builds on.
     pub setup_failure: Option<ScriptFailure>,
 }
@@ -104,6 +106,10 @@ impl<'a> Attempt<'a> {
                 unmerged.push(commit.clone());
             }
         }
+        let mut open_merge = None;
+        if self.follows_a_send_back() && unmerged.contains(&start.base.commit) {
+            open_merge = checkout.begin_merge(&start.base.commit).await?;
+        }
         if let Err(error) = checkout.move_submodules().await {
             self.transcript.note(&format!("A submodule is not at the commit that the work names: {error:#}"));
         }
@@ -118,7 +124,7 @@ impl<'a> Attempt<'a> {
             start: checkout.head().await?,
             earlier_unfinished: start.refs.keys().filter(is_snapshot).cloned().collect(),
         };
-        let mut code = Code { repo, project, start, checkout, destination, unmerged, setup_failure: None };
+        let mut code = Code { repo, project, start, checkout, destination, unmerged, open_merge, setup_failure: None };
         code.setup_failure = self.set_up(&code, workspace).await?;
         workspace.save_to(Some(code.destination.clone()))?;
         Ok(code)

@@ -77,8 +77,14 @@ fn about_the_checkout(code: &Code<'_>) -> Vec<String> {
             if matches!(earlier_work, EarlierWork::Snapshot(_)) { ", perhaps with uncommitted changes" } else { "" };
         lines.push(format!("The last attempt's work is here{state}. Go on from it."));
     }
-    lines.extend(code.unmerged.iter().map(|commit| {
-        format!("First run `git merge {commit}` and resolve its conflicts: this task builds on that commit.")
+    lines.extend(code.open_merge.iter().map(|commit| {
+        let base = &code.start.base.name;
+        format!("A merge of {base} (commit {commit}) is in progress. Resolve its conflicts, keeping what both sides meant, and commit.")
+    }));
+    let others = code.unmerged.iter().filter(|commit| code.open_merge.as_ref() != Some(commit));
+    let when = if code.open_merge.is_some() { "Then" } else { "First" };
+    lines.extend(others.map(|commit| {
+        format!("{when} run `git merge {commit}` and resolve its conflicts: this task builds on that commit.")
     }));
     lines.extend(
         code.project.check.iter().map(|check| format!("Your commits must pass `{check}`. Run it before you finish.")),

@@ -49,6 +49,13 @@ pub fn earlier_delivery(context: &Context) -> Option<&DeliveryView> {
     deliveries.find(|delivery| delivery.is_primary && delivery.kind != DeliveryKind::Report)
 }
 
+/// Rework stays on the branch that the work was submitted for, whichever branch this runner was started on.
+fn submitted_base(context: &Context) -> Option<&Label> {
+    let latest = context.attempts.iter().find(|attempt| attempt.run.submitted_at.is_some())?;
+    let is_open = |delivery: &&DeliveryView| delivery.is_primary && delivery.state != DeliveryState::Merged;
+    latest.deliveries.iter().find(is_open)?.base_branch.as_ref()
+}
+
 impl<'a> Attempt<'a> {
     pub(super) async fn find_start_point(&self, repo: &'a Repo) -> Step<StartPoint> {
         let (claim, origin) = (&self.claim, self.origin(repo));
@@ -58,18 +65,22 @@ impl<'a> Attempt<'a> {
             finder.remote =
                 Some(finder.origin.refs(claim.run.attempt_number > 1).await.map_err(Setback::OriginFailed)?);
         }
-        let base = finder.base(claim.task.base_branch.as_ref()).await?;
+        let base = finder.base(claim.task.base_branch.as_ref().or(submitted_base(&claim.context))).await?;
         let mut blockers = Vec::new();
         for blocker in self.foundations(repo).await? {
-            if let Some(commit) = finder.work_of(&blocker).await?
+            if finder.may_bring_in(&blocker, base.branch.as_deref()).await?
+                && let Some(commit) = finder.work_of(&blocker).await?
                 && !finder.has_landed(&commit, &base.commit).await?
             {
                 blockers.push(commit);
             }
         }
         let names = TaskRefs::of(&claim.task.id);
-        let delivery = earlier_delivery(&claim.context);
-        let earlier_work = finder.earlier_work(&names, delivery, claim.run.attempt_number).await?;
+        // Work that has landed is in the base, unless someone has reverted it. Either way the base has the truth.
+        let landed = claim.context.attempts.iter().find(|it| it.deliveries.iter().any(|it| it.landed_commit.is_some()));
+        let attempts = landed.map_or(1, |landed| landed.run.attempt_number + 1)..claim.run.attempt_number;
+        let delivery = earlier_delivery(&claim.context).filter(|delivery| delivery.landed_commit.is_none());
+        let earlier_work = finder.earlier_work(&names, delivery, attempts).await?;
         let reviewed =
             finder.remote.as_ref().filter(|_| pushes).and_then(|refs| open_delivery_on(refs, &claim.context, &names));
         let mut additions = [finder.additions_to(reviewed).await?, finder.additions_to(delivery).await?].concat();
@@ -79,8 +90,7 @@ impl<'a> Attempt<'a> {
             .and_then(|delivery| Some(UnderReview { branch: delivery.branch.clone()?.0, pr: delivery.pr.clone() }));
         if let Some(EarlierWork::Commit(commit) | EarlierWork::Snapshot(commit)) = &earlier_work {
             finder.connect(commit, &base.commit).await?;
-            let follows_a_send_back = delivery.is_some_and(|delivery| delivery.sent_back.is_some());
-            if follows_a_send_back
+            if self.follows_a_send_back()
                 || self.follows_a_broken_base()
                 || has_new_project_file(&finder, commit, &base.commit).await?
             {
@@ -101,6 +111,10 @@ impl<'a> Attempt<'a> {
             }
         }
         Ok(StartPoint { branch, base, refs, blockers, earlier_work, additions, under_review, origin_refs })
+    }
+
+    pub(super) fn follows_a_send_back(&self) -> bool {
+        earlier_delivery(&self.claim.context).is_some_and(|delivery| delivery.sent_back.is_some())
     }
 
     pub(super) fn follows_a_broken_base(&self) -> bool {

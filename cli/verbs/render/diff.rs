@@ -1,7 +1,7 @@
 //! A delivery's diff.
 
 use chorus_shared::{
-    domain::{ChangedFile, Diff},
+    domain::{ChangedFile, Diff, Label},
     views::DeliveryView,
 };
 
@@ -51,8 +51,13 @@ pub fn what_is_cut(diff: &Diff, delivery: &DeliveryView) -> Option<String> {
     if diff.unlisted_files > 0 {
         cut.push(format!("{} files that are not listed", diff.unlisted_files));
     }
-    let (base, head) = (cell(&delivery.base_commit), cell(&delivery.head));
+    // People paste the command, so a worker's text goes in only if it is a hash.
+    let hash = |commit: &Option<Label>, placeholder: &str| {
+        let commit = commit.as_ref().filter(|Label(text)| text.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        commit.map_or(placeholder.to_owned(), ToString::to_string)
+    };
+    let (base, head) = (hash(&delivery.base_commit, "<base>"), hash(&delivery.head, "<head>"));
     (!cut.is_empty()).then(|| {
-        format!("Cut for their size: {}.\nThe commits from {base} to {head} have the whole change.", cut.join(", "))
+        format!("Cut for their size: {}.\nIn a clone, this shows it all: git diff {base} {head}", cut.join(", "))
     })
 }

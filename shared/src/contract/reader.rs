@@ -76,7 +76,7 @@ impl<'a> Reader<'a> {
         Ok(attempts.iter().filter_map(find).cloned().collect())
     }
 
-    /// The landers that are at work in a ring that the caller has already been let into.
+    /// The reports that still stand, of the landers of a ring that the caller has already been let into.
     pub async fn landers(&self, ring: &Name) -> Result<Vec<LanderReport>> {
         let mut reports: Vec<LanderReport> = self.engine.store.query(&ranges::lander_reports(ring)).await?;
         reports.retain(|report| report.until > self.engine.now());

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{DeliveryId, Label, Location, Name, Text, Time, Title, display_as_wire_name, limits};
 
+/// A base branch whose name starts with this is origin's, and not a clone's own.
+pub const ON_ORIGIN: &str = "origin/";
+
 /// Why work can't go on its base branch as that now is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -45,7 +48,8 @@ impl LandingStage {
 /// What a lander is doing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LanderActivity {
-    /// Each name that a task's `base_repo` may have for its repository. Leave it out to say that it has stopped.
+    /// Each name that a task's `base_repo` may have for its repository. Leave it out to say that it has stopped;
+    /// its `obstructions` then stand for a day.
     #[serde(default)]
     #[schemars(length(max = limits::OFFERED_REPOS))]
     pub repos: BTreeSet<Location>,

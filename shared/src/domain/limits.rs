@@ -121,6 +121,8 @@ pub const LANDING_BATCH: usize = 100;
 pub const SEND_BACKS: u32 = 3;
 /// How long a lander's report stands.
 pub const LANDER_REPORT_SECONDS: u32 = 60;
+/// How long status shows what a lander that has stopped could not land.
+pub const LAST_OBSTRUCTION_SECONDS: u32 = 24 * 3600;
 
 // The graph.
 pub const BLOCKERS: usize = 100;

@@ -87,12 +87,22 @@ pub fn run_advice(task: &Task, run: &Run, now: Time) -> (String, String) {
 /// For a patch that is past its review.
 pub fn landing_advice(task: &Task, standing: Standing) -> (String, String) {
     let command = match standing.stage {
-        LandingStage::NoLander => "chorus land --until-idle --repo <path>".into(),
+        LandingStage::NoLander => landing_command(task),
         LandingStage::InReview | LandingStage::Queued | LandingStage::Testing | LandingStage::Obstructed => {
             format!("chorus tasks explain {}", task.id)
         }
     };
     (standing.words, command)
+}
+
+fn landing_command(task: &Task) -> String {
+    // People paste this, so the repository goes in only when it is a path that a shell would take as one plain word.
+    let is_plain_path = |repo: &&str| {
+        repo.starts_with('/') && repo.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-".contains(&byte))
+    };
+    let repo = task.base_repo.as_ref().map(|Location(repo)| repo.as_str()).filter(is_plain_path).unwrap_or("<path>");
+    let is_for_origin = task.base_branch.as_ref().is_some_and(|Label(branch)| branch.starts_with(ON_ORIGIN));
+    format!("chorus land --until-idle{} --repo {repo}", if is_for_origin { " --push" } else { "" })
 }
 
 /// `gaps` are what the run waits for next.

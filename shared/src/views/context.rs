@@ -53,6 +53,8 @@ pub struct BlockerResult {
     pub repo: Option<String>,
     pub branch: Option<Label>,
     pub head: Option<Label>,
+    /// The commit that brought its work into its base branch.
+    pub landed_commit: Option<Label>,
     pub pr: Option<PullRequest>,
     pub artifact_refs: Vec<Location>,
 }
@@ -179,6 +181,7 @@ impl BlockerResult {
             repo: blocker.base_repo.as_ref().map(|repo| repo.0.clone()).or_else(pr_repo),
             branch: delivery.and_then(Delivery::branch).cloned(),
             head: delivery.and_then(Delivery::head).cloned(),
+            landed_commit: delivery.and_then(|delivery| delivery.landed_commit.clone()),
             artifact_refs: delivery
                 .iter()
                 .flat_map(|delivery| &delivery.artifact_refs)

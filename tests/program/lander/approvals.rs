@@ -55,12 +55,10 @@ fn a_patch_waits_for_the_approval_of_the_commits_that_it_brings(shop: Workshop) 
     team.approve([&dependent, &borrower]);
 
     let said = team.land("");
-    assert_has(
-        &said,
-        &format!("commits of {} (\"unread\"), which was finished with no review", blocker.as_str().unwrap()),
-    );
-    assert_has(&said, "(\"borrowed\"), which no one has approved yet");
+    assert_has(&said, &format!("commits of {}, which was finished with no review", blocker.as_str().unwrap()));
+    assert_has(&said, &format!("{}, which no one has approved yet", borrowed.as_str().unwrap()));
     assert_eq!(team.files_on("main"), "README");
+    assert_has(&team.home.ok(&format!("tasks explain {borrower}")), "The last one could not land it: it brings in");
 
     team.approve([&borrowed]);
     team.git(&format!("merge -q {}", team.last_delivery(&blocker)["head"]));

@@ -54,8 +54,15 @@ fn a_conflict_goes_back_to_an_agent_and_needs_a_new_approval(shop: Workshop) {
     assert_has(&team.land(""), "two: sent back, because it conflicts with main in README");
     assert_eq!(team.fates(&tasks), "done ready done");
 
-    team.set_script("two", r#"echo "$prompt" > ~/prompt; git merge main || echo both > README; git commit -qam both"#);
+    team.set_script("two", "git commit -qam careless");
     team.work("");
+    assert_has(&team.last_run(&tasks[1])["termination_reason"].to_string(), "README with the markers of a conflict");
+
+    team.home.ok(&format!("tasks retry {}", tasks[1]));
+    team.git("switch -qc elsewhere");
+    team.set_script("two", r#"echo "$prompt" > ~/prompt; echo both > README; git commit -qam both"#);
+    team.work("");
+    team.shell("cd shop; git switch -q main; git branch -qD elsewhere");
     assert_has(&team.note("prompt"), "conflicts with the base branch in these files:\n\n> README");
     assert_eq!(team.home.ok(&format!("diff {} --stat", tasks[1])), "README  +1 -2\n");
     team.land("");

@@ -8,6 +8,8 @@ on_each_store! {
     work_lands_on_the_branch_that_it_started_from,
     a_refused_push_is_not_a_merge,
     work_that_was_merged_or_squashed_by_hand_is_noticed,
+    held_work_that_is_merged_by_hand_is_noticed,
+    work_that_was_taken_off_the_base_stays_off,
     the_same_change_from_two_tasks_lands_both,
     a_pull_request_is_not_merged_but_is_sent_back_when_it_conflicts,
 }
@@ -15,14 +17,16 @@ on_each_store! {
 fn uncommitted_work_is_never_touched(shop: Workshop) {
     let team = Team::new(shop);
     let task = team.task("t", "commit README; commit .env", "");
+    let unrelated = team.adding("unrelated");
     team.work("");
     for (mess, file) in [("echo mine > README", "README"), ("echo .env > .git/info/exclude; echo mine > .env", ".env")]
     {
         team.shell(&format!("cd shop; git checkout -q README; {mess}"));
         let said = team.land("--without-review");
-        assert_has(&said, "which can't move forward");
+        assert_has(&said, &format!("it changes {file}, which has uncommitted work"));
         assert_eq!([team.fate(&task), team.shell(&format!("cat shop/{file}"))], ["submitted", "mine"], "{said}");
     }
+    assert_eq!(team.fate(&unrelated), "done");
     team.shell("cd shop; rm .env; echo mine > staged; git add staged");
     team.land("--without-review");
     assert_eq!([team.fate(&task), team.git("status --short")], ["done", "A  staged"]);
@@ -87,8 +91,49 @@ fn work_that_was_merged_or_squashed_by_hand_is_noticed(shop: Workshop) {
     assert_eq!(tasks.each_ref().map(|task| team.last_delivery(task)["landed_commit"].take()).to_vec(), arrivals);
     assert_eq!([team.fates(&tasks), team.git("branch --list")], ["done done done", "* main"]);
 
+    let squashed = team.last_delivery(&tasks[2])["head"].take();
+    assert_has(&team.git(&format!("for-each-ref --contains {squashed}")), "refs/chorus/merged/");
+
     team.work("");
     assert_eq!(team.git(&format!("log --format=%s main..{}", team.last_delivery(&dependent)["head"])), "dependent");
+}
+
+fn held_work_that_is_merged_by_hand_is_noticed(shop: Workshop) {
+    let team = Team::new(shop);
+    let task = team.adding("bad");
+    for _send_back in 0..3 {
+        team.work("");
+        team.land("--without-review");
+    }
+    assert_has(&team.home.ok("status"), "held as landing_failed");
+    team.git(&format!("merge -q {}", team.last_delivery(&task)["branch"]));
+    team.land("");
+    assert_eq!([team.fate(&task), team.git("branch --list")], ["done", "* main"]);
+}
+
+fn work_that_was_taken_off_the_base_stays_off(shop: Workshop) {
+    let team = Team::new(shop);
+    let blocker = team.adding("feature");
+    let [early, late] = ["early", "late"]
+        .map(|title| team.task(title, "commit $title", &format!("--blocked-by {blocker} --state todo")));
+    let start = |task| team.home.ok(&format!("tasks update {task} --state ready"));
+    team.work("");
+    team.land("--without-review");
+    start(&early);
+    team.work("");
+
+    team.git("reset -q --hard main~");
+    start(&late);
+    team.work("");
+    assert_has(&team.land("--without-review"), "which was merged once, but is not on the base now");
+    assert_eq!([team.fates([&early, &late]), team.files_on("main")], ["submitted done", "README late"]);
+
+    team.git("revert -m1 --no-edit main");
+    team.home.ok(&format!("tasks reopen {late}"));
+    team.set_script("late", "test ! -e late; commit late");
+    team.work("");
+    team.land("--without-review");
+    assert_eq!([team.fate(&late), team.files_on("main")], ["done", "README late"]);
 }
 
 fn the_same_change_from_two_tasks_lands_both(shop: Workshop) {

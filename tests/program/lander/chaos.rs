@@ -72,7 +72,7 @@ impl Story {
         let team = Team::new(if seed.is_multiple_of(2) { Workshop::new() } else { Workshop::on_dynamodb() });
         team.install("person", PERSON);
         team.install("faulty-git", GIT);
-        team.install("pre-receive", r#"test -z "$REFUSE""#);
+        team.install("pre-receive", r#"test -z "$REFUSE" || ! grep -q refs/heads/main"#);
         team.shell("mkdir faulty; mv bin/faulty-git faulty/git; git -C shop rev-parse main > made-by-hand; touch pushed-by-hand");
         let (holder, options) = if seed.is_multiple_of(3) { ("origin.git", "--push") } else { ("shop", "") };
         if holder == "origin.git" {
@@ -118,7 +118,7 @@ impl Story {
     fn race(&mut self, round: usize) {
         let landers = [0, 1].map(|number| {
             let (team, rng) = (&self.team, &mut self.rng);
-            let kill_step = *rng.choice(&STEPS).unwrap();
+            let kill_step = if rng.u8(..4) == 0 { "no step" } else { *rng.choice(&STEPS).unwrap() };
             let faults = [
                 ("KILL_STEP", kill_step.to_owned()),
                 ("KILL_AT", rng.u32(1..=if kill_step.is_empty() { 60 } else { 2 }).to_string()),

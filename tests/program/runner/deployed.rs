@@ -40,7 +40,7 @@ fn a_plan_is_reviewed_sent_back_and_landed_through_the_gateway() {
     let (home, ring) = home_with_new_ring();
     let shop = Workshop::without_server(home);
     shop.shell("echo 'tasks: {left: left, right: right}' > plan.yaml");
-    shop.agent("if ! git merge -q main; then git checkout --theirs README; fi; commit README");
+    shop.agent("git checkout --theirs README; commit README");
     let up = || shop.home.ok(&format!("up plan.yaml --ring {ring} --repo shop --until-idle --check true -- agent"));
     for progress in ["0 of 2 done", "1 of 2 done"] {
         assert_has(&up(), progress);

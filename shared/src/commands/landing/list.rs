@@ -10,6 +10,8 @@ pub struct ListLanding {
     /// Only these tasks, in one page. They are read afresh, whereas the whole list can lag by a moment on DynamoDB.
     #[schemars(length(max = limits::LANDING_BATCH))]
     pub task_ids: Option<BTreeSet<TaskId>>,
+    /// List instead the work of the tasks that are held as `landing_failed`, which a person may merge by hand.
+    pub held: Option<bool>,
     #[serde(flatten)]
     pub paging: Paging,
 }
@@ -44,11 +46,17 @@ pub struct Submission {
     pub approved: bool,
     /// Something other than its merge is missing, such as the result of a check.
     pub waits_for_checks: bool,
+    /// It was sent back, and its task is held.
+    pub held: bool,
 }
 
 impl Submission {
     fn of(task: &Task) -> Option<Self> {
         let (run, delivery) = task.awaiting_landing()?;
+        Self::new(task, run, delivery)
+    }
+
+    fn new(task: &Task, run: &Run, delivery: &Delivery) -> Option<Self> {
         Some(Self {
             task_id: task.id.clone(),
             title: task.title.clone(),
@@ -65,6 +73,7 @@ impl Submission {
             authors: delivery.authors.clone(),
             approved: delivery.is_approved(),
             waits_for_checks: !task.lacks_only_the_merge(run),
+            held: task.hold.is_some(),
         })
     }
 }
@@ -80,9 +89,28 @@ impl Query for ListLanding {
             let submissions = tasks.iter().filter(|task| task.ring == ring.name).filter_map(Submission::of).collect();
             return Ok(LandingPage { submissions, end: PageEnd::default() });
         }
+        if self.held == Some(true) {
+            return self.read_held(reader).await;
+        }
         let source = Source::Index(Index::Work, ranges::submitted(&ring.name));
         let view = |row: &Row| Ok(row.decode_or_skip().as_ref().and_then(Submission::of));
         let (submissions, end) = self.paging.scan(store, "submissions", source, view).await?;
         Ok(LandingPage { submissions, end })
+    }
+}
+
+impl ListLanding {
+    async fn read_held(&self, reader: &Reader<'_>) -> Result<LandingPage> {
+        let (source, store) = (Source::Index(Index::Work, ranges::held(&self.ring)), &reader.engine.store);
+        let has_failed_to_land = |task: &Task| task.hold.is_some_and(|hold| hold.reason == HoldReason::LandingFailed);
+        let view = |row: &Row| Ok(row.decode_or_skip().filter(has_failed_to_land));
+        let (tasks, end) = self.paging.scan(store, "held submissions", source, view).await?;
+        let last_runs = tasks.iter().map(|task| keys::ended_run(&task.id, task.attempts)).collect();
+        let runs: Vec<EndedRun> = store.get_readable(last_runs).await?;
+        let submission = |ended: &EndedRun| {
+            let task = tasks.iter().find(|task| task.id == ended.task)?;
+            Submission::new(task, &ended.run, ended.run.primary_delivery()?)
+        };
+        Ok(LandingPage { submissions: runs.iter().filter_map(submission).collect(), end })
     }
 }

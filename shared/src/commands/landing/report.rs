@@ -25,16 +25,20 @@ impl Command for ReportLanding {
     type Outcome = ReportedLanding;
 
     async fn decide(&self, tx: &mut Tx<'_>) -> TxResult<ReportedLanding> {
-        let has_stopped = self.activity.repos.is_empty();
+        let seconds = match (self.activity.repos.is_empty(), self.activity.obstructions.is_empty()) {
+            (false, _) => limits::LANDER_REPORT_SECONDS,
+            (true, false) => limits::LAST_OBSTRUCTION_SECONDS,
+            (true, true) => 0,
+        };
         let report = LanderReport {
             ring: tasks::enter_ring(tx, &self.ring).await?.name.clone(),
             identity: tx.caller.name.clone(),
             lander: self.lander.clone(),
             activity: self.activity.clone(),
-            until: tx.engine.now().plus_seconds(if has_stopped { 0 } else { limits::LANDER_REPORT_SECONDS }),
+            until: tx.engine.now().plus_seconds(seconds),
         };
         ensure_at_most(json_bytes(&report), limits::ROW_BYTES - limits::ROW_KEY_BYTES, "bytes a lander's report")?;
-        if has_stopped {
+        if seconds == 0 {
             tx.delete_unchecked(report.key());
         } else {
             tx.put_unchecked(&report);

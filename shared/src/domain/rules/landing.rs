@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Change, DeliveryFields, GapCode, Seen, completion_gaps,
     deliveries::final_refusal,
-    ending::{Aftermath, fixed_reason},
+    ending::{Aftermath, Ending, fixed_reason},
 };
 use crate::domain::{
     Code, Delivery, DeliveryId, DeliveryKind, DoneWhen, EventKind, HoldReason, Label, LanderReport, LandingStage,
@@ -45,7 +45,7 @@ impl Task {
         completion_gaps(self, run).iter().all(|gap| gap.code == GapCode::Merge)
     }
 
-    /// None unless it has a patch that awaits landing and has no checks to wait for. `landers` are those at work.
+    /// None unless it has a patch that awaits landing and has no checks to wait for.
     pub fn standing(&self, landers: &[LanderReport]) -> Option<Standing> {
         let (run, delivery) = self.awaiting_landing()?;
         if delivery.kind != DeliveryKind::Patch || !self.lacks_only_the_merge(run) {
@@ -66,7 +66,13 @@ impl Task {
             (None, Some(it)) => (LandingStage::Obstructed, format!("can't land yet: {}", it.reason)),
             (None, None) if !takers.is_empty() => (LandingStage::Queued, "queued for landing".into()),
             (None, None) if delivery.is_approved() => {
-                (LandingStage::NoLander, "approved, and waiting with no lander".into())
+                let stopped = landers.iter().filter(|report| report.activity.repos.is_empty());
+                let last = stopped
+                    .flat_map(|report| &report.activity.obstructions)
+                    .find(|it| it.delivery_id == id && !it.needs_review);
+                let history =
+                    last.map(|it| format!(". The last one could not land it: {}", it.reason)).unwrap_or_default();
+                (LandingStage::NoLander, format!("approved, and waiting with no lander{history}"))
             }
             (None, None) => (LandingStage::InReview, "in review".into()),
         };
@@ -75,6 +81,17 @@ impl Task {
 }
 
 impl Change {
+    /// Work that was sent back and then merged by hand finishes its task, unless another attempt has begun.
+    pub(super) fn finish_if_merged_after_all(&mut self, attempt: u32, number: u32) {
+        let task = &self.task;
+        let is_left_as_sent_back = task.run.is_none() && attempt == task.attempts && !task.is_terminal();
+        let was_merged = |delivery: &Delivery| delivery.send_back.is_some() && delivery.was_merged_by_another();
+        let delivery = self.run(attempt).and_then(|run| run.delivery(number));
+        if is_left_as_sent_back && task.unsatisfied().next().is_none() && delivery.is_some_and(was_merged) {
+            self.finish(Ending::Done).attempt = Some(attempt);
+        }
+    }
+
     pub fn send_back(&mut self, attempt: u32, number: u32, fields: &SendBackFields) -> Result<()> {
         let mut delivery = self.find_delivery(attempt, number)?;
         if delivery.authors.contains(&self.actor) {

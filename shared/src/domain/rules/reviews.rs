@@ -129,7 +129,15 @@ impl Change {
         let decision = match fields.state {
             Some(DeliveryState::Approved) if !is_author => ReviewDecision::Approved,
             Some(DeliveryState::ChangesRequested) if !is_author => ReviewDecision::ChangesRequested,
-            _ => return self.write_delivery(attempt, delivery, fields, same_pr, EventKind::DeliveryUpdated),
+            _ => {
+                let was_merged = delivery.was_merged_by_another();
+                self.write_delivery(attempt, delivery, fields, same_pr, EventKind::DeliveryUpdated)?;
+                // A repeat of an old merge must not finish a task that has been reopened since.
+                if !was_merged {
+                    self.finish_if_merged_after_all(attempt, number);
+                }
+                return Ok(());
+            }
         };
         let other_fields = DeliveryFields { state: None, ..fields.clone() };
         self.write_delivery(attempt, delivery, &other_fields, same_pr, EventKind::DeliveryUpdated)?;

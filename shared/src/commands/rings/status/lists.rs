@@ -63,7 +63,8 @@ impl Lists {
         // A task that has both a question and a dead end is indexed under its question.
         dead_ended.at_least |= unread.asking.value > 0;
         let is_landing = |item: &&Item| item.landing.is_some_and(LandingStage::moves_by_itself);
-        let has_unread_landing = unread.submitted != Count::default() && !sample.landers.is_empty();
+        let has_lander = sample.landers.iter().any(|report| !report.activity.repos.is_empty());
+        let has_unread_landing = has_lander && unread.submitted != Count::default();
         Counts {
             landing: Count { value: self.submitted.iter().filter(is_landing).count(), at_least: has_unread_landing },
             holds: with(&self.holds, unread.held),
