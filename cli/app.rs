@@ -21,7 +21,7 @@ const GROUPS: &[(&str, &str)] = &[
     ("tasks", "Create, claim and manage tasks"),
     ("runs", "Report on and end attempts"),
     ("logs", "Write and read a run's log"),
-    ("runners", "Say what a runner has paused"),
+    ("runners", "Say what a runner is doing"),
     ("deliveries", "Hand in and review work"),
     ("landing", "See what waits to be merged, and say what a lander is doing"),
     ("checkouts", "Record the sandboxes that runs work in"),
@@ -71,7 +71,7 @@ enum Own {
     Serve(server::Options),
     /// Watch `up` take an example plan to main, in a throw-away repository
     Demo {
-        /// Leave the board up afterwards
+        /// Go slowly enough to follow on the board, and leave that up afterwards
         #[arg(long)]
         keep: bool,
     },

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::Result;
-use chorus_shared::domain::{Usage, UsageTotal};
+use chorus_shared::domain::Usage;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -107,19 +107,4 @@ pub fn spending(usage: &Usage) -> String {
         "{} tokens in, {} cached, {} out, {cost}",
         usage.input_tokens, usage.cached_input_tokens, usage.output_tokens
     )
-}
-
-/// A cost that no agent reported is unknown, never zero.
-pub fn total_cost(total: &UsageTotal) -> String {
-    match (total.cost_usd, total.runs_without_cost) {
-        (None, _) => "unknown".to_owned(),
-        (Some(cost), 0) => cost.to_string(),
-        (Some(cost), unknown) => format!("at least {cost} ({unknown} unknown)"),
-    }
-}
-
-/// Several runs' usage, as part of a sentence.
-pub fn total_spending(total: &UsageTotal) -> String {
-    let tokens = total.input_tokens + total.cached_input_tokens + total.output_tokens;
-    format!("{tokens} tokens, cost {}", total_cost(total))
 }

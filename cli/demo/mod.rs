@@ -41,7 +41,7 @@ pub async fn run(keep: bool) -> Result<()> {
     let owner = Owner { client, key_folder: folder.path().join("keys"), api_key: secret.expose().into() };
 
     let show = async {
-        let has_finished = play(folder.path(), &owner).await?;
+        let has_finished = play(folder.path(), &owner, keep).await?;
         if keep && has_finished {
             let (stop, link) = (stop_signal()?, login_link(&owner.client, owner.client.url()).await?);
             print(&format!("The board and the repository stay until Ctrl-C: {link}"))?;
@@ -57,7 +57,7 @@ pub async fn run(keep: bool) -> Result<()> {
 }
 
 /// Returns false if it was cut short by Ctrl-C.
-async fn play(folder: &Path, owner: &Owner) -> Result<bool> {
+async fn play(folder: &Path, owner: &Owner, is_watched: bool) -> Result<bool> {
     print(INTRODUCTION)?;
     let (shift, till, agent) = (Shift::new()?, folder.join("till"), folder.join("agent.sh"));
     fs::create_dir(&till)?;
@@ -73,7 +73,8 @@ async fn play(folder: &Path, owner: &Owner) -> Result<bool> {
     let mut plan = Plan::parse(PLAN)?;
     let repo = options.open_repo(Some(&mut plan), &shift).await?;
     let supervising = async {
-        let finished = shift.stopping.run_until_cancelled(reviewer::supervise(&owner.client, &shift.display)).await;
+        let finished =
+            shift.stopping.run_until_cancelled(reviewer::supervise(&owner.client, &shift.display, is_watched)).await;
         shift.stopping.cancel();
         finished.transpose()
     };

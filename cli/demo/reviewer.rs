@@ -21,37 +21,49 @@ use tokio::time::sleep;
 use crate::{client::Client, machine::display::Display};
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
+const TIME_TO_WATCH: Duration = Duration::from_secs(4);
 const ANSWER: &str = "Euros.";
 const FEEDBACK: &str = "Please add a test.";
 
-/// Returns once the ring has had tasks, and they are all done.
-pub async fn supervise(client: &Client, display: &Display) -> Result<()> {
-    while !is_all_done(client).await? {
+/// Returns once every task has ended. If someone `is_watching`, it takes its time, and lets them act in its place.
+pub async fn supervise(client: &Client, display: &Display, is_watching: bool) -> Result<()> {
+    let pause = if is_watching { TIME_TO_WATCH } else { Duration::ZERO };
+    while !has_all_ended(client).await? {
         sleep(LOOK_EVERY).await;
-        let status = client.call(GetRingStatus { name: Name::first_ring(), brief: Some(true) }).await?;
-        let counts = &status.counts;
-        ensure!(counts.holds.value == 0, "a task of the demo is {}", status.holds[0].detail);
-        // Nothing lands while agents work, so the first tasks all start from the same commit, and have to clash.
-        if counts.live_runs.value + counts.waiting.value > 0 {
-            continue;
-        }
-        for item in status.submitted.iter().filter(|item| item.subject_id.is_some()) {
-            review(client, item, display).await?;
-        }
-        for id in status.questions.into_iter().filter_map(|question| question.subject_id) {
-            let (signal_id, reason) = (SignalId::from_text(id), Some(Prose(ANSWER.into())));
-            client.call(DecideApproval { signal_id, decision: Verdict::Approved, reason }).await?;
-            display.say(&format!("You answer: {ANSWER}"));
+        match decide_what_waits(client, display, pause).await {
+            Err(error) if !is_watching => return Err(error),
+            // Whoever is watching has got there first, or has put a task on hold.
+            Err(_) | Ok(()) => {}
         }
     }
     Ok(())
 }
 
-async fn is_all_done(client: &Client) -> Result<bool> {
+async fn decide_what_waits(client: &Client, display: &Display, pause: Duration) -> Result<()> {
+    let status = client.call(GetRingStatus { name: Name::first_ring(), brief: Some(true) }).await?;
+    // Nothing lands while agents work, so the first tasks all start from the same commit, and have to clash.
+    if status.counts.live_runs.value + status.counts.waiting.value > 0 {
+        return Ok(());
+    }
+    for item in status.submitted.iter().filter(|item| item.subject_id.is_some()) {
+        sleep(pause).await;
+        review(client, item, display).await?;
+    }
+    for id in status.questions.into_iter().filter_map(|question| question.subject_id) {
+        sleep(pause).await;
+        let (signal_id, reason) = (SignalId::from_text(id), Some(Prose(ANSWER.into())));
+        client.call(DecideApproval { signal_id, decision: Verdict::Approved, reason }).await?;
+        display.say(&format!("You answer: {ANSWER}"));
+    }
+    ensure!(status.holds.is_empty(), "a task of the demo is {}", status.holds[0].detail);
+    Ok(())
+}
+
+async fn has_all_ended(client: &Client) -> Result<bool> {
     let (ring, paging) = (Name::first_ring(), Paging::first(limits::PAGE_ROWS));
     let all = ListTasks { ring, state: None, execution_state: None, assignee: None, search: None, paging };
     let tasks = client.call(all).await?.tasks;
-    Ok(!tasks.is_empty() && tasks.iter().all(|task| task.completed_at.is_some()))
+    Ok(!tasks.is_empty() && tasks.iter().all(|task| task.state.is_terminal()))
 }
 
 /// It wants a test with any new code.

@@ -157,7 +157,7 @@ impl Lander {
         checkout.copy_in(&project.copy).await?;
 
         let log = Log { output: Tail::for_summary().into(), live_line: self.shift.display.live_line(title) };
-        let scripts = Scripts { run_id: "none", log: &log, stop: &stop };
+        let scripts = Scripts { run_id: "none", log: &log, stop: &stop, passing_output: RefCell::default() };
         let mut running =
             Box::pin(scripts.try_commit(&checkout, commit, project.setup.as_deref(), project.check.as_deref()));
         let seconds = self.options.policy.check_seconds;

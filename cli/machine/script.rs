@@ -1,6 +1,6 @@
 //! Set-up and the check. They run an agent's code, so they get no keys.
 
-use std::{env, path::Path};
+use std::{cell::RefCell, env, path::Path};
 
 use anyhow::{Result, bail};
 use tokio_util::sync::CancellationToken;
@@ -46,6 +46,8 @@ pub struct Scripts<'a> {
     pub run_id: &'a str,
     pub log: &'a dyn ScriptLog,
     pub stop: &'a CancellationToken,
+    /// The end of what the last script that passed printed.
+    pub passing_output: RefCell<String>,
 }
 
 #[derive(Clone)]
@@ -85,6 +87,7 @@ impl Scripts<'_> {
             Exit::Stopped => bail!("the {role} was stopped"),
             Exit::Code(0) => {
                 self.log.note(&format!("The {role} passed."));
+                self.passing_output.replace(output.text());
                 Ok(None)
             }
             Exit::Code(code) => {

@@ -69,6 +69,7 @@ impl Runner {
             return Ok(Offered::Nothing);
         }
         self.pauses.borrow_mut().start_using(assignment);
+        self.state_changed.notify_one();
         Ok(Offered::Task(Box::new(claim), assignment))
     }
 

@@ -59,7 +59,7 @@ pub struct Runner {
     repos: Vec<Repo>,
     workspaces: Workspaces,
     pauses: RefCell<Pauses>,
-    pauses_changed: Notify,
+    state_changed: Notify,
     /// When the last of the tasks that this runner has put off can be taken again.
     put_off_until: Cell<Time>,
     shift: Shift,
@@ -80,7 +80,7 @@ pub async fn run(options: Options) -> Result<()> {
     let shift = Shift::new()?;
     let runner = start(options, &Client::from_profile()?, &shift).await?;
     let outcome = shift.until_interrupted(FAREWELL, runner.work(|_| true)).await;
-    runner.withdraw_pauses().await;
+    runner.withdraw().await;
     if outcome.is_ok() && !shift.stopping.is_cancelled() {
         shift.display.say("Nothing is left to take.");
         shift
@@ -98,7 +98,7 @@ impl Runner {
         self.workspaces.sweep(self).await;
         tokio::select! {
             outcome = self.fill_slots(may_leave) => outcome,
-            _ = join(self.keep_sweeping(), self.keep_reporting_pauses()) => Ok(()),
+            _ = join(self.keep_sweeping(), self.keep_reporting()) => Ok(()),
         }
     }
 

@@ -92,6 +92,11 @@ impl Pauses {
         !self.latest.is_empty()
     }
 
+    /// How many attempts are under way.
+    pub fn attempts(&self) -> usize {
+        self.attempts_using.get(&Subject::Runner).copied().unwrap_or_default()
+    }
+
     pub fn start_using(&mut self, assignment: Assignment) {
         for subject in assignment.subjects() {
             *self.attempts_using.entry(subject).or_default() += 1;

@@ -1,16 +1,18 @@
-//! Pausing what an attempt's ending has shown to be at fault, and telling the server, so that `chorus status` can.
+//! Pausing what an attempt's ending has shown to be at fault, and telling the server how the runner stands.
 
 use std::time::Duration;
 
 use chorus_shared::{
-    commands::runs::report_pauses::ReportPauses,
-    domain::{Excuse, Label, RunnerPause, TaskId, Time, limits},
+    commands::runs::report_runner::ReportRunner,
+    domain::{Excuse, Label, Location, RunnerPause, RunnerPresence, TaskId, Time, limits},
     engine::{Clock, SystemClock},
     views::TaskView,
 };
+use tokio::time::timeout;
 
 use super::{
     Runner,
+    agents::Agent,
     fault::{Setback, Verdict},
     pauses::{Assignment, LONGEST_PAUSE_SECONDS, Subject},
 };
@@ -21,6 +23,7 @@ use crate::{
 
 /// A task that is put off comes back this much after the pause, so that another one is tried first.
 const HEAD_START_SECONDS: u32 = 2;
+const REPORT_EVERY: Duration = Duration::from_secs(limits::RUNNER_PRESENCE_SECONDS as u64 / 3);
 const TIME_TO_WITHDRAW: Duration = Duration::from_secs(2);
 
 impl Runner {
@@ -57,7 +60,7 @@ impl Runner {
         if let Some(until) = self.pauses.borrow_mut().pause(subject, excuse, reason, resets_at, now) {
             let length = terminal::age(until.seconds_since(now));
             self.shift.display.say(&format!("Pausing {} for {length}: {reason}", self.name_of(subject)));
-            self.pauses_changed.notify_one();
+            self.state_changed.notify_one();
         }
     }
 
@@ -99,20 +102,33 @@ impl Runner {
         }
     }
 
-    pub(super) async fn keep_reporting_pauses(&self) {
+    pub(super) async fn keep_reporting(&self) {
         loop {
-            self.pauses_changed.notified().await;
-            let pauses = self.pauses_in_force();
-            if let Err(error) = self.client.call(self.report_of(pauses)).await {
-                self.shift.display.say(&format!("`chorus status` won't show this pause: {error:#}"));
+            let report = ReportRunner {
+                pauses: Some(self.pauses_in_force()),
+                presence: Some(self.presence()),
+                ..self.farewell()
+            };
+            if let Err(error) = self.client.call(report).await {
+                self.shift.display.say(&format!("`chorus status` won't show this runner: {error:#}"));
             }
+            let _ = timeout(REPORT_EVERY, self.state_changed.notified()).await;
         }
     }
 
     /// A runner that has gone is not waiting for anything.
-    pub async fn withdraw_pauses(&self) {
-        if !self.pauses_in_force().is_empty() {
-            let _ = tokio::time::timeout(TIME_TO_WITHDRAW, self.client.call(self.report_of(Vec::new()))).await;
+    pub async fn withdraw(&self) {
+        let _ = timeout(TIME_TO_WITHDRAW, self.client.call(self.farewell())).await;
+    }
+
+    fn presence(&self) -> RunnerPresence {
+        let agents = Vec::from_iter(self.agents.iter().map(Agent::label)).join(", ");
+        RunnerPresence {
+            agents: Label(cut_to(&agents, limits::LABEL_CHARS)),
+            repos: self.repos.iter().flat_map(|repo| &repo.names).cloned().map(Location).collect(),
+            needs_repo: self.options.is_part_of_up,
+            jobs: self.options.jobs.into(),
+            working: self.pauses.borrow().attempts() as u32,
         }
     }
 
@@ -127,7 +143,7 @@ impl Runner {
         described.take(limits::PAUSES_PER_RUNNER).collect()
     }
 
-    fn report_of(&self, pauses: Vec<RunnerPause>) -> ReportPauses {
-        ReportPauses { ring: self.ring.clone(), runner: process_label(), pauses: Some(pauses) }
+    fn farewell(&self) -> ReportRunner {
+        ReportRunner { ring: self.ring.clone(), runner: process_label(), pauses: None, presence: None }
     }
 }

@@ -50,7 +50,7 @@ pub async fn start(options: Options, client: &Client, shift: &Shift) -> Result<R
         repos,
         workspaces: Workspaces::under(options.workdir.clone())?,
         pauses: Pauses::new(options.pause_seconds).into(),
-        pauses_changed: Default::default(),
+        state_changed: Default::default(),
         put_off_until: Default::default(),
         shift: shift.clone(),
         claiming: Default::default(),

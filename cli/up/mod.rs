@@ -138,7 +138,7 @@ pub async fn conduct(options: Options, repo: &Repo, plan: Option<Plan>, owner: &
         Ok(()) => shift.unless_stopped(progress.summary()).await,
         Err(_) => None,
     };
-    join(runner.withdraw_pauses(), lander.withdraw()).await;
+    join(runner.withdraw(), lander.withdraw()).await;
     if let Some(summary) = summary {
         terminal::print(&summary?)?;
     }

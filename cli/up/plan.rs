@@ -45,7 +45,11 @@ impl Plan {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        Ok(Self { input: plan_file::parse(text, command()?.shape())?, file_stem: String::new(), own_keys: Vec::new() })
+        Ok(Self {
+            input: catalog::parse_plan(text, command()?.shape())?,
+            file_stem: String::new(),
+            own_keys: Vec::new(),
+        })
     }
 
     pub(super) fn ring(&self) -> Option<&str> {

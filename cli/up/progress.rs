@@ -24,7 +24,6 @@ use super::news::{self, Need};
 use crate::{
     client::{Client, Refusal},
     machine::{display::Display, git::Repo},
-    terminal,
 };
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -193,7 +192,7 @@ impl<'a> Progress<'a> {
         ];
         parts.extend(others.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")));
         let spent = self.tasks.borrow().values().filter_map(|task| task.usage.clone()).reduce(UsageTotal::plus);
-        let spending = spent.map(|total| format!(" Spent: {}.", terminal::total_spending(&total))).unwrap_or_default();
+        let spending = spent.map(|total| format!(" Spent: {}.", total.in_words())).unwrap_or_default();
         format!("{}.{spending}", parts.join(", "))
     }
 }

@@ -5,11 +5,10 @@ use std::ffi::OsString;
 use anyhow::{Context, Result, anyhow};
 use chorus_shared::{
     catalog::{Field, Shape},
-    domain::{Time, limits},
+    domain::{Time, duration_in, limits, seconds_in},
     engine::{Clock, SystemClock},
 };
 use clap::{Arg, ArgAction, ArgMatches, ValueHint, builder::PossibleValuesParser};
-use jiff::{Span, SpanRelativeTo};
 use serde_json::Value;
 
 use crate::files;
@@ -117,11 +116,11 @@ pub fn convert(field: &Field, text: &str, tense: Tense) -> Result<Value> {
     let problem = |wanted| format!("--{} is `{text}`; it takes {wanted}", kebab(&field.name));
     Ok(match &field.shape {
         shape if can_be_long(shape) && text == "-" => files::read_text(text, limits::REQUEST_BYTES)?.into(),
-        Shape::Integer { .. } if is_duration(field) && text.parse::<i64>().is_err() => {
-            seconds(text).with_context(|| problem("whole seconds, or a duration such as 90s, 15m, 2h or 1d"))?.into()
-        }
+        Shape::Integer { .. } if is_duration(field) && text.parse::<i64>().is_err() => duration_in(text)
+            .with_context(|| problem("whole seconds, or a duration such as 90s, 15m, 2h or 1d"))?
+            .into(),
         Shape::Time if text.parse::<Time>().is_err() => {
-            let wait = seconds(text)
+            let wait = duration_in(text)
                 .ok_or_else(|| anyhow!(problem("a time such as 2030-01-31T09:00:00Z, or a duration such as 2h")))?;
             SystemClock.now().plus_millis(tense as i64 * i64::from(wait) * 1000).to_string().into()
         }
@@ -137,15 +136,7 @@ pub fn convert(field: &Field, text: &str, tense: Tense) -> Result<Value> {
 }
 
 pub fn parse_seconds(text: &str) -> Result<u32, &'static str> {
-    text.parse()
-        .ok()
-        .or_else(|| seconds(text))
-        .ok_or("it takes whole seconds, or a duration such as 90s, 15m, 2h or 1d")
-}
-
-fn seconds(text: &str) -> Option<u32> {
-    let duration = text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
-    duration.as_secs().try_into().ok().filter(|_| duration.subsec_nanos() == 0)
+    seconds_in(text).ok_or("it takes whole seconds, or a duration such as 90s, 15m, 2h or 1d")
 }
 
 fn items(shape: &Shape, text: &str) -> Vec<Value> {
@@ -159,19 +150,5 @@ fn items(shape: &Shape, text: &str) -> Vec<Value> {
             vec![text.into()]
         }
         _ => text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(Value::from).collect(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn durations_are_whole_seconds() {
-        let cases =
-            [("90s", Some(90)), ("15m", Some(900)), ("1h30m", Some(5400)), ("1.5h", Some(5400)), ("2d", Some(172_800))];
-        for (text, expected) in
-            cases.into_iter().chain([("500ms", None), ("-5m", None), ("1 month", None), ("soon", None)])
-        {
-            assert_eq!(super::seconds(text), expected, "{text}");
-        }
     }
 }

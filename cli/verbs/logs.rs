@@ -105,7 +105,8 @@ impl Printer {
     async fn print_new(&mut self, client: &Client) -> Result<bool> {
         let mut has_printed = false;
         loop {
-            let page = client.call(ListLog { run_id: self.run_id.clone(), after: self.cursor.take() }).await?;
+            let page =
+                client.call(ListLog { run_id: self.run_id.clone(), after: self.cursor.take(), last: None }).await?;
             for chunk in &page.chunks {
                 has_printed = true;
                 if self.as_json {

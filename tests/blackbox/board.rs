@@ -54,7 +54,8 @@ async fn a_link_logs_in_once_and_its_session_sees_only_its_rings(world: &World) 
     let (ann, eve) = (&world.ann, world.outsider().await);
     let (own, foreign) = (ann.create(json!({"title": "<b>ours"})).await, eve.create(json!({"title": "theirs"})).await);
     let link = format!("login={}", ann.ok("keys.create_login", json!({})).await["code"].as_str().unwrap());
-    let mut browser = Browser { actor: ann, cookie: link.replace("login", "chorus_session") };
+    let mut browser = Browser { actor: ann, cookie: Browser::log_in(ann).await.cookie };
+    browser.cookie = link.replace("login", browser.cookie.split('=').next().unwrap());
     assert_eq!(browser.get("").await.0, 401);
     let response = browser.request("GET", &link).send().await.unwrap();
     browser.keep_cookie(&response);

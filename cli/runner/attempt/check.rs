@@ -14,7 +14,12 @@ use crate::{
 
 impl Attempt<'_> {
     fn scripts(&self) -> Scripts<'_> {
-        Scripts { run_id: self.claim.run.id.as_str(), log: &self.transcript, stop: &self.stop }
+        Scripts {
+            run_id: self.claim.run.id.as_str(),
+            log: &self.transcript,
+            stop: &self.stop,
+            passing_output: Default::default(),
+        }
     }
 
     pub(super) async fn run_setup(&self, script: &str, folder: &Path) -> Step<Option<ScriptFailure>> {
@@ -40,7 +45,10 @@ impl Attempt<'_> {
         self.transcript.note(&format!("Trying commit {commit} in a fresh checkout."));
         let checkout = Checkout::at(code.repo, &tree, &self.stop);
         self.check_out_base(&checkout, &code.start, &code.project).await?;
-        let failure = self.scripts().try_commit(&checkout, commit, code.project.setup.as_deref(), check).await?;
+        let scripts = self.scripts();
+        let failure = scripts.try_commit(&checkout, commit, code.project.setup.as_deref(), check).await?;
+        let output = failure.as_ref().map_or_else(|| scripts.passing_output.take(), |failure| failure.output.clone());
+        self.check_outputs.borrow_mut().insert(commit.to_owned(), output);
         Ok(failure.inspect(|failure| self.keep_output_of(failure)))
     }
 

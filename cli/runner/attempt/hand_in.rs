@@ -8,7 +8,7 @@ use chorus_shared::{
         runs::submit::SubmitRun,
     },
     domain::{
-        Check, CheckStatus, Code as ErrorCode, DeliveryKind, DeliveryState, Label, Location, Prose,
+        Check, CheckOutput, CheckStatus, Code as ErrorCode, DeliveryKind, DeliveryState, Label, Location, Prose,
         limits::COMMITS_PER_DELIVERY,
         rules::{DeliveryFields, RUNNERS_CHECK},
     },
@@ -144,6 +144,7 @@ impl Attempt<'_> {
         let diff = git.diff_of(latest, &upstream).await;
         let diff = diff.inspect_err(|error| self.transcript.note(&format!("There is no diff: {error:#}"))).ok();
         let check = Check { name: Label(RUNNERS_CHECK.into()), status, commit: Some(Label(saved.tip.clone())) };
+        let output = self.check_outputs.borrow().get(&saved.tip).cloned().filter(|_| code.project.check.is_some());
         Ok(DeliveryFields {
             is_primary: Some(true),
             summary: Some(Prose(work.summary.clone())),
@@ -152,6 +153,7 @@ impl Attempt<'_> {
             base_branch: base.branch.clone().map(Label),
             base_commit: git.merge_base(&saved.tip, &base.commit).await?.map(Label),
             diff,
+            check_outputs: output.map(|text| vec![CheckOutput { name: check.name.clone(), text: Prose(text) }]),
             checks: code.project.check.is_some().then(|| vec![check]),
             ..DeliveryFields::default()
         })

@@ -17,6 +17,7 @@ mod turn;
 
 use std::{
     cell::{Cell, RefCell},
+    collections::HashMap,
     time::Duration,
 };
 
@@ -82,6 +83,8 @@ struct Attempt<'a> {
     reported_usage: RefCell<Option<Usage>>,
     /// What the agent or the check printed last, for the next attempt to read.
     last_output: RefCell<Tail>,
+    /// The end of what the check printed, by commit.
+    check_outputs: RefCell<HashMap<String, String>>,
 }
 
 impl Claim {
@@ -111,6 +114,7 @@ pub async fn run(runner: &Runner, claim: Claim, assignment: Assignment) {
         usage: RefCell::default(),
         reported_usage: RefCell::default(),
         last_output: RefCell::new(Tail::for_summary()),
+        check_outputs: RefCell::default(),
     };
     attempt.say("started");
     let watching = join4(
@@ -124,6 +128,7 @@ pub async fn run(runner: &Runner, claim: Claim, assignment: Assignment) {
         _ = watching => {}
     }
     runner.pauses.borrow_mut().stop_using(assignment);
+    runner.state_changed.notify_one();
 }
 
 impl<'a> Attempt<'a> {

@@ -1,12 +1,14 @@
 //! All that a reviewer needs to see of a delivery.
 
 use chorus_shared::{
-    domain::{Check, Diff},
+    domain::{Check, Diff, Prose, UsageTotal},
     views::{DeliveryView, ReviewView, TaskView},
 };
 
 use super::diff;
 use crate::terminal::{self, cell};
+
+const OUTPUT_LINES: usize = 8;
 
 /// Others' words are indented, so that they can't pass for a heading or a command of Chorus's own.
 fn section(heading: &str, text: &str) -> String {
@@ -38,7 +40,7 @@ fn facts(task: &TaskView, delivery: &DeliveryView) -> String {
     facts.push(format!("Checks: {}", if checks.is_empty() { "none".into() } else { checks.join(", ") }));
     facts.push(format!(
         "Spent on the task: {}",
-        task.usage.as_ref().map_or("nothing was reported".into(), terminal::total_spending)
+        task.usage.as_ref().map_or("nothing was reported".into(), UsageTotal::in_words)
     ));
     facts.join("\n")
 }
@@ -60,6 +62,10 @@ pub fn dossier(
         format!("Before this attempt, {} sent the work back: {}.", it.by, it.cause.to_string().replace('_', " "))
     }));
     parts.extend(delivery.summary.iter().map(|summary| section("The report", summary)));
+    let end_of =
+        |Prose(text): &Prose| Vec::from_iter(text.lines()).rchunks(OUTPUT_LINES).next().unwrap_or_default().join("\n");
+    let outputs = delivery.check_outputs.iter();
+    parts.extend(outputs.map(|it| section(&format!("The end of the output of {}", cell(&it.name)), &end_of(&it.text))));
     parts.extend(delivery.reviews.iter().map(review));
     match diff {
         Some(diff) => {

@@ -5,7 +5,6 @@ use chorus_shared::{
         rings::status::{Item, PauseItem, RingStatus},
         tasks::explain::Explanation,
     },
-    domain::LandingStage,
     store::Count,
 };
 
@@ -18,14 +17,8 @@ const WIDEST_TITLE: usize = 60;
 impl Layout for RingStatus {
     fn text(&self) -> String {
         let (ring, counts) = (cell(&self.ring), &self.counts);
-        let is_landing = |item: &&Item| item.landing.is_some_and(LandingStage::moves_by_itself);
-        let (landing, submitted): (Vec<_>, Vec<_>) = self.submitted.iter().partition(is_landing);
-        // Of those that were not read, any number may be landing.
-        let not_landing = if counts.landing.at_least {
-            Count { value: submitted.len(), at_least: true }
-        } else {
-            Count { value: counts.submitted.value.saturating_sub(counts.landing.value), ..counts.submitted }
-        };
+        let landing = Vec::from_iter(self.submitted.iter().filter(|item| item.is_landing()));
+        let (submitted, not_landing) = self.not_landing();
         let all = Vec::from_iter;
         let needing_a_person = [
             ("Questions", all(&self.questions), counts.questions),
@@ -34,7 +27,7 @@ impl Layout for RingStatus {
             ("Disputed after they were done", all(&self.disputed), counts.disputed),
             ("No one can take these", all(&self.unstaffed), counts.unstaffed),
         ];
-        let stuck = needing_a_person.iter().fold(counts.dead_ended, |sum, (.., count)| sum + *count);
+        let stuck = self.waiting_for_a_person();
         let landing_count = if landing.is_empty() { String::new() } else { format!(" {} landing,", counts.landing) };
         let mut parts = vec![format!(
             "Ring {ring}: {stuck} waiting for a person,{landing_count} {} running, {} ready, {} blocked.",

@@ -3,7 +3,7 @@
 use chorus_shared::{commands::runs::usage::UsageReport, domain::UsageTotal};
 
 use super::{layout::Layout, table::with_header};
-use crate::terminal::{line, total_cost};
+use crate::terminal::line;
 
 impl Layout for UsageReport {
     fn text(&self) -> String {
@@ -22,5 +22,5 @@ impl Layout for UsageReport {
 fn row(name: &str, usage: &UsageTotal) -> [String; 6] {
     let counts = [usage.runs.into(), usage.input_tokens, usage.cached_input_tokens, usage.output_tokens];
     let [runs, input, cached, output] = counts.map(|count| count.to_string());
-    [line(name), runs, input, cached, output, total_cost(usage)]
+    [line(name), runs, input, cached, output, usage.cost_in_words()]
 }

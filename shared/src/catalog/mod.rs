@@ -6,12 +6,14 @@
 mod conform;
 mod defaults;
 mod entry;
+mod plan_text;
 mod run_keys;
 mod shape;
 mod size;
 mod write;
 
 pub use entry::Entry;
+pub use plan_text::parse_plan;
 pub use shape::{Field, Shape};
 pub use size::{require_parsable, require_within};
 pub use write::TRANSITION_ID;
@@ -54,7 +56,7 @@ pub static CATALOG: &[Entry] = &[
     Entry::write::<runs::amend::AmendRun>(),
     Entry::write::<runs::append_log::AppendLog>(),
     Entry::read::<runs::list_log::ListLog>(),
-    Entry::write::<runs::report_pauses::ReportPauses>(),
+    Entry::write::<runs::report_runner::ReportRunner>(),
     Entry::read::<runs::usage::GetUsage>(),
     Entry::write::<deliveries::create::CreateDelivery>(),
     Entry::read::<deliveries::get::GetDelivery>(),

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Label, Location, Name, SendBack, StoredDiff, Text, Time, digest, display_as_wire_name, is_default, to_json,
+    Label, Location, Name, Prose, SendBack, StoredDiff, Text, Time, digest, display_as_wire_name, is_default, to_json,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -80,6 +80,21 @@ pub struct Check {
     pub commit: Option<Label>,
 }
 
+/// What a check printed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct CheckOutput {
+    /// The check, which must be among the `checks` of the same call.
+    pub name: Label,
+    pub text: Prose,
+}
+
+/// The output of one result of a check. A later result replaces it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StoredCheckOutput {
+    pub check: Check,
+    pub text: Text,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Review {
     pub reviewer: Name,
@@ -142,6 +157,7 @@ pub struct Delivery {
     pub diff: Option<StoredDiff>,
     pub artifact_refs: Vec<Location>,
     pub checks: Vec<Check>,
+    pub check_outputs: Vec<StoredCheckOutput>,
     /// The failures among them that no author recorded, and so no author may take back.
     pub outside_failures: Vec<Check>,
     pub reviews: Vec<Review>,
@@ -218,7 +234,12 @@ impl Delivery {
         let of_reviews = self.reviews.iter().flat_map(|review| review.text.iter().chain(&review.comments));
         let of_diff = self.diff.iter().flat_map(|diff| &diff.parts);
         let of_send_back = self.send_back.iter().flat_map(|send_back| &send_back.detail);
-        self.summary.iter().chain(of_reviews).chain(of_diff).chain(of_send_back)
+        self.summary
+            .iter()
+            .chain(of_reviews)
+            .chain(of_diff)
+            .chain(of_send_back)
+            .chain(self.check_outputs.iter().map(|output| &output.text))
     }
 
     /// Someone other than an author has approved its present content, and no reviewer objects.

@@ -111,6 +111,11 @@ pub struct EventView {
 }
 
 impl EventBatch {
+    /// Whether it completes its task or fails a run.
+    pub fn is_an_ending(&self) -> bool {
+        self.events.iter().any(|event| event.kind == EventKind::TaskCompleted || event.is_failure())
+    }
+
     pub fn views(self) -> Vec<EventView> {
         let Self { task, ring, at, events, .. } = self;
         let view = |event: Event| EventView {

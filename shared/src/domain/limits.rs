@@ -79,6 +79,8 @@ pub const NOTES_PER_RUN: usize = 10;
 /// This many excused endings hold a task, if another task succeeded between each and the one before.
 pub const LONE_EXCUSES: u32 = 10;
 pub const PAUSES_PER_RUNNER: usize = 50;
+/// How long a runner counts as present after its report.
+pub const RUNNER_PRESENCE_SECONDS: u32 = 180;
 /// How many tasks a run's key may add. It may add as many comments, and as many signals.
 pub const ADDITIONS_PER_RUN: usize = 300;
 /// How many tasks one call of `tasks.prune` looks at.
@@ -103,6 +105,7 @@ pub const DELIVERIES_PER_RUN: usize = 20;
 pub const DELIVERIES_BYTES_PER_RUN: usize = 128 * KIB;
 pub const COMMITS_PER_DELIVERY: usize = 250;
 pub const CHECKS_PER_DELIVERY: usize = 200;
+pub const CHECK_OUTPUTS_PER_DELIVERY: usize = 4;
 pub const ARTIFACTS_PER_DELIVERY: usize = 100;
 pub const REVIEWS_PER_DELIVERY: usize = 50;
 pub const LINE_COMMENTS_PER_REVIEW: usize = 200;

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{
-    Decision, Label, Location, Metadata, Name, Routing, RunId, Signal, SignalId, SignalType, TaskId, TaskStatus, Time,
-    Urgency,
+    Address, Decision, Label, Location, Metadata, Name, Routing, RunId, Signal, SignalId, SignalType, TaskId,
+    TaskStatus, Time, Urgency,
 };
 
 /// What can change about a signal.
@@ -76,6 +76,10 @@ fn raw_json<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<
 }
 
 impl SignalView {
+    pub fn address(&self) -> Address {
+        Address { to_identity: self.to_identity.clone(), to_role: self.to_role.clone(), to_ring: self.to_ring.clone() }
+    }
+
     pub fn as_it_was(signal: Signal, state: SignalState) -> Self {
         Self {
             id: signal.id,

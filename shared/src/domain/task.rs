@@ -111,6 +111,10 @@ pub struct Task {
     pub created_at: Time,
     pub updated_at: Time,
     pub completed_at: Option<Time>,
+    /// `triage` or `todo`, if it was still that when it ended. Reopening returns it there.
+    pub ended_as_draft: Option<Stage>,
+    /// Who held the last run that has ended.
+    pub last_worker: Option<Name>,
 
     pub body: Option<Text>,
     pub metadata: Option<Text>,
@@ -180,6 +184,8 @@ impl Task {
             created_at: now,
             updated_at: now,
             completed_at: None,
+            ended_as_draft: None,
+            last_worker: None,
             body: None,
             metadata: None,
             spawn_hint: None,

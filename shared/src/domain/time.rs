@@ -82,3 +82,28 @@ pub struct Period {
     pub from: Time,
     pub until: Time,
 }
+
+/// Reads whole seconds, or a duration such as `90s`, `15m` or `1h30m`.
+pub fn seconds_in(text: &str) -> Option<u32> {
+    text.parse().ok().or_else(|| duration_in(text))
+}
+
+/// As [`seconds_in`], but a number needs its unit.
+pub fn duration_in(text: &str) -> Option<u32> {
+    let duration = text.parse::<jiff::Span>().ok()?.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?;
+    duration.as_secs().try_into().ok().filter(|_| duration.subsec_nanos() == 0)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn durations_are_whole_seconds() {
+        let cases =
+            [("90s", Some(90)), ("15m", Some(900)), ("1h30m", Some(5400)), ("1.5h", Some(5400)), ("2d", Some(172_800))];
+        for (text, expected) in
+            cases.into_iter().chain([("500ms", None), ("-5m", None), ("1 month", None), ("soon", None)])
+        {
+            assert_eq!(super::duration_in(text), expected, "{text}");
+        }
+    }
+}

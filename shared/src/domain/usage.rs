@@ -116,6 +116,24 @@ pub struct UsageTotal {
 }
 
 impl UsageTotal {
+    pub fn tokens(&self) -> u64 {
+        self.input_tokens + self.cached_input_tokens + self.output_tokens
+    }
+
+    /// A cost that no agent reported is unknown, never zero.
+    pub fn cost_in_words(&self) -> String {
+        match (self.cost_usd, self.runs_without_cost) {
+            (None, _) => "unknown".to_owned(),
+            (Some(cost), 0) => cost.to_string(),
+            (Some(cost), unknown) => format!("at least {cost} ({unknown} unknown)"),
+        }
+    }
+
+    /// As part of a sentence.
+    pub fn in_words(&self) -> String {
+        format!("{} tokens, cost {}", self.tokens(), self.cost_in_words())
+    }
+
     pub fn plus(self, other: UsageTotal) -> UsageTotal {
         let costs = self.cost_usd.into_iter().chain(other.cost_usd);
         UsageTotal {

@@ -106,8 +106,8 @@ pub fn ledger_entry(ring: &Name, started_at: Time, run: &RunId) -> Key {
     Key::new(ledger_partition(ring), timed(started_at, &digest(run.as_str())))
 }
 
-pub fn paused_runner(ring: &Name, identity: &Name, runner: &str) -> Key {
-    Key::new(paused_runners_partition(ring), format!("{identity}#{}", digest(runner)))
+pub fn runner_report(ring: &Name, identity: &Name, runner: &str) -> Key {
+    Key::new(runner_reports_partition(ring), format!("{identity}#{}", digest(runner)))
 }
 
 pub fn lander_report(ring: &Name, identity: &Name, lander: &str) -> Key {
@@ -241,7 +241,7 @@ pub(super) fn ledger_partition(ring: &Name) -> String {
     format!("ledger#{ring}")
 }
 
-pub(super) fn paused_runners_partition(ring: &Name) -> String {
+pub(super) fn runner_reports_partition(ring: &Name) -> String {
     format!("runners#{ring}")
 }
 

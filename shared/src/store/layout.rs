@@ -8,7 +8,7 @@ use super::{
 };
 use crate::domain::{
     ApiKey, Checkout, Comment, CommitChecks, Dependency, EndedRun, EventBatch, EventKind, GithubSettings, Identity,
-    LanderReport, LedgerEntry, LogChunk, LogHead, PausedRunner, Pull, Ring, Role, Stage, Task, TaskId, TaskState, Time,
+    LanderReport, LedgerEntry, LogChunk, LogHead, Pull, Ring, Role, RunnerReport, Stage, Task, TaskId, TaskState, Time,
     Webhook, WebhookDelivery, WebhookStatus,
     limits::{self, RECEIPT_SECONDS},
 };
@@ -77,6 +77,7 @@ impl Record for EventBatch {
         let feed = if is_only_a_heartbeat { ranges::ring_heartbeats } else { ranges::ring_events };
         Placement {
             feed: at(feed(&self.ring), &self.position),
+            status: at(ranges::endings(&self.ring), &self.position).filter(|_| self.is_an_ending()),
             expires_at: is_only_a_heartbeat.then(|| now.plus_seconds(RECEIPT_SECONDS)),
             ..Placement::default()
         }
@@ -198,13 +199,13 @@ impl Record for LogChunk {
     }
 }
 
-impl Record for PausedRunner {
+impl Record for RunnerReport {
     fn key(&self) -> Key {
-        keys::paused_runner(&self.ring, &self.identity, &self.runner.0)
+        keys::runner_report(&self.ring, &self.identity, &self.runner.0)
     }
 
     fn placement(&self, now: Time) -> Placement {
-        expiring(self.pauses.iter().map(|pause| pause.until).max().unwrap_or(now), 0)
+        expiring(self.pauses.iter().map(|pause| pause.until).fold(now.max(self.present_until), Time::max), 0)
     }
 }
 

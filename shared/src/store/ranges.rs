@@ -83,8 +83,8 @@ pub fn ledger(ring: &Name) -> Range {
     Range::all(keys::ledger_partition(ring))
 }
 
-pub fn paused_runners(ring: &Name) -> Range {
-    Range::all(keys::paused_runners_partition(ring))
+pub fn runner_reports(ring: &Name) -> Range {
+    Range::all(keys::runner_reports_partition(ring))
 }
 
 pub fn lander_reports(ring: &Name) -> Range {
@@ -157,6 +157,11 @@ pub fn thread(first: &SignalId) -> Range {
 /// Empty for `done`: most of a ring's feed is done already, and the entry would cost every cycle a write.
 pub fn tasks_in(ring: &Name, state: TaskState) -> Range {
     Range::all(format!("{state}#{ring}"))
+}
+
+/// The batches of events that complete a task or fail a run, in order.
+pub fn endings(ring: &Name) -> Range {
+    Range::all(format!("endings#{ring}"))
 }
 
 pub fn checkouts_in(ring: &Name, state: CheckoutState) -> Range {

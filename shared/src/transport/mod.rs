@@ -78,6 +78,10 @@ impl Exchange<'_> {
             Ok(Route::Board) => whole(board::answer(self).await),
             Ok(Route::Stream) => sse::answer(self).await.unwrap_or_else(|error| whole(self.failure(&error))),
             Ok(Route::Public) if self.request.uri().path() == route::OPENAPI => whole(self.reply(200, &openapi())),
+            Ok(Route::Public) if self.request.uri().path() == route::ROOT => whole(board::signpost(self, "board")),
+            Ok(Route::Public) if self.request.uri().path() == route::BOARD_FOLDER => {
+                whole(board::signpost(self, "../board"))
+            }
             Ok(Route::Public) => whole(self.success(&json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")}))),
             Err(ref error) => whole(self.failure(error)),
         };

@@ -12,6 +12,9 @@ use crate::{
 const ANY_METHOD: &str = "ANY";
 pub(super) const HEALTH: &str = "/health";
 pub(super) const OPENAPI: &str = "/openapi.json";
+/// These two lead to the board.
+pub(super) const ROOT: &str = "/";
+pub(super) const BOARD_FOLDER: &str = "/board/";
 pub(super) const STREAM: &str = "/signals/stream";
 
 #[derive(Clone, Copy)]
@@ -71,7 +74,7 @@ impl Route {
     fn method_at(self, path: &str) -> Option<&'static str> {
         match self.method_and_path() {
             Some((method, pattern)) => fits(pattern, path).then_some(method),
-            None => [HEALTH, OPENAPI].contains(&path).then_some("GET"),
+            None => [HEALTH, OPENAPI, ROOT, BOARD_FOLDER].contains(&path).then_some("GET"),
         }
     }
 

@@ -29,6 +29,11 @@ pub struct DeliveryView {
     /// The last commit of the base that the commits build on. `deliveries.diff` shows what they change.
     pub base_commit: Option<Label>,
     pub checks: Vec<Check>,
+    /// The checks that have run on an earlier commit, and have yet to report on the head.
+    pub owed_checks: Vec<Label>,
+    /// What checks printed at the head. Only `deliveries.get` gives it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub check_outputs: Vec<CheckOutput>,
     /// Someone other than an author has approved this content, and no reviewer objects.
     pub approved: bool,
     /// Newest first.
@@ -77,6 +82,14 @@ fn line_comments(task: &TaskId, stored: &Text, texts: &mut Texts<'_>) -> Vec<Lin
     serde_json::from_str(&text).unwrap_or_else(|_| vec![LineComment { path: Location(".".into()), line: None, text }])
 }
 
+fn owed_checks(delivery: &Delivery) -> Vec<Label> {
+    let has_reported = |name: &str| {
+        delivery.checks.iter().any(|check| check.name.0 == name && check.commit.as_ref() == delivery.head())
+    };
+    let unpassed = delivery.unpassed_checks().into_iter().map(|(name, _)| name);
+    unpassed.filter(|name| !has_reported(name)).map(|name| Label(name.into())).collect()
+}
+
 impl DeliveryView {
     pub fn new(task: &TaskId, run: &Run, delivery: &Delivery, texts: &mut Texts<'_>) -> Self {
         let present = delivery.fingerprint();
@@ -117,6 +130,8 @@ impl DeliveryView {
             approved: delivery.is_approved(),
             landed_commit: delivery.landed_commit.clone(),
             sent_back,
+            owed_checks: owed_checks(delivery),
+            check_outputs: Vec::new(),
             checks: delivery.checks.clone(),
             artifact_refs: delivery.artifact_refs.clone(),
             authors: delivery.authors.clone(),

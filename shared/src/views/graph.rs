@@ -20,6 +20,8 @@ pub struct Node {
     pub state: TaskState,
     pub execution_state: ExecutionState,
     pub hold: Option<Hold>,
+    /// Its work has been handed in, and waits for checks, a review or a merge.
+    pub submitted: bool,
     /// How many of the things that it depends on are not in the drawing.
     pub undrawn_edges: usize,
 }
@@ -37,6 +39,7 @@ impl From<Walk> for Drawing {
                 state: task.state(),
                 execution_state: task.execution_state(),
                 hold: task.hold,
+                submitted: task.run.as_ref().is_some_and(Run::is_submitted),
                 undrawn_edges: task.dependencies.len() - drawn.len(),
             });
         }

@@ -53,6 +53,8 @@ pub struct TaskView {
     /// The live run.
     pub run_id: Option<RunId>,
     pub claimed_by: Option<Name>,
+    /// Who held the last run that has ended.
+    pub last_worker: Option<Name>,
     pub claim_lock: Option<ClaimLock>,
     pub claim_expires: Option<Time>,
     pub attempt_count: u32,
@@ -122,6 +124,7 @@ impl TaskView {
             graph_revision: task.graph_revision,
             run_id: run.map(|run| RunId::of(&task.id, run.attempt)),
             claimed_by: run.map(|run| run.claimant.clone()),
+            last_worker: task.last_worker.clone(),
             claim_lock: run.map(|run| ClaimLock::of(&task.id, run.attempt)),
             claim_expires: run.and_then(|run| run.expires_at),
             attempt_count: task.attempts,

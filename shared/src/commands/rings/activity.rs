@@ -1,4 +1,7 @@
-use crate::commands::prelude::*;
+use crate::{
+    commands::prelude::*,
+    store::{IndexEntry, Range, Store},
+};
 
 /// Show how a ring's runs have been ending lately, and what it finished last.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -6,14 +9,16 @@ pub struct GetRingActivity {
     pub name: Name,
 }
 
-/// It covers the ring's last 600 changes, heartbeats aside, so a busy ring's is short.
+/// It covers the ring's last 300 completions and failures.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct RingActivity {
     pub bucket_seconds: i64,
-    /// Oldest first. The last one holds the latest change.
+    /// Oldest first. The last one holds the latest of them.
     pub buckets: Vec<Bucket>,
     /// Up to 30, newest first.
     pub recently_done: Vec<TaskView>,
+    /// Whether other tasks may have been done before those.
+    pub has_more_done: bool,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -23,7 +28,7 @@ pub struct Bucket {
     pub failed: u32,
 }
 
-const CHANGES: usize = 600;
+const ENDINGS: usize = 300;
 const BUCKETS: i64 = 24;
 const BUCKET_SECONDS: [i64; 9] = [1, 5, 15, 60, 300, 900, 3600, 6 * 3600, 86_400];
 const RECENTLY_DONE: usize = 30;
@@ -34,10 +39,10 @@ impl Query for GetRingActivity {
 
     async fn read(self, reader: &Reader<'_>) -> Result<RingActivity> {
         let (store, ring) = (&reader.engine.store, reader.ring(&self.name).await?);
-        let index_entries =
-            store.seek(Index::Feed, &ranges::ring_events(&ring.name).reversed_if(true).first(CHANGES)).await?;
-        let batches: Vec<EventBatch> =
+        let (index_entries, is_cut_short) = latest_endings(store, &ring.name).await?;
+        let mut batches: Vec<EventBatch> =
             store.get_readable(index_entries.into_iter().map(|index_entry| index_entry.key).collect()).await?;
+        batches.retain(EventBatch::is_an_ending);
 
         let [newest, oldest] =
             [batches.first(), batches.last()].map(|batch| batch.map_or(reader.engine.now(), |batch| batch.at));
@@ -56,10 +61,12 @@ impl Query for GetRingActivity {
                 bucket.completed += u32::from(is_completion);
                 bucket.failed += u32::from(event.is_failure());
             }
-            if is_completion && done.len() < RECENTLY_DONE && !done.contains(&keys::task(&batch.task)) {
+            if is_completion && done.len() <= RECENTLY_DONE && !done.contains(&keys::task(&batch.task)) {
                 done.push(keys::task(&batch.task));
             }
         }
+        let has_more_done = done.len() > RECENTLY_DONE || is_cut_short;
+        done.truncate(RECENTLY_DONE);
         let recently_done = reader
             .tasks(done)
             .await?
@@ -67,6 +74,19 @@ impl Query for GetRingActivity {
             .filter(|task| task.state() == TaskState::Done)
             .map(TaskView::listed)
             .collect();
-        Ok(RingActivity { bucket_seconds, buckets, recently_done })
+        Ok(RingActivity { bucket_seconds, buckets, recently_done, has_more_done })
     }
+}
+
+/// Newest first, and whether there are more. Format 1 didn't index endings, so the latest events are looked at too.
+async fn latest_endings(store: &Store, ring: &Name) -> Result<(Vec<IndexEntry>, bool)> {
+    let latest = |range: Range| range.reversed_if(true).first(ENDINGS);
+    let mut entries = store.seek(Index::Status, &latest(ranges::endings(ring))).await?;
+    let is_cut_short = entries.len() == ENDINGS;
+    if !is_cut_short {
+        entries.extend(store.seek(Index::Feed, &latest(ranges::ring_events(ring))).await?);
+        entries.sort_by(|one, other| other.sort.cmp(&one.sort));
+        entries.dedup();
+    }
+    Ok((entries, is_cut_short))
 }

@@ -6,6 +6,9 @@ pub struct ListLog {
     pub run_id: RunId,
     /// The `cursor` of the last reply.
     pub after: Option<Label>,
+    /// Give only the last chunks, this many at most.
+    #[schemars(range(min = 1, max = CHUNKS_PER_PAGE))]
+    pub last: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -36,7 +39,15 @@ impl Query for ListLog {
         let mut offset: u64 = self.after.map_or(Ok(0), |Label(cursor)| cursor.parse()).map_err(not_a_cursor)?;
         reader.run_or(&self.run_id, || self.run_id.not_found()).await?;
         let range = ranges::log_chunks(&self.run_id, offset).first(CHUNKS_PER_PAGE + 1);
-        let mut unread = reader.engine.store.query::<LogChunk>(&range).await?.into_iter();
+        let mut unread = match self.last {
+            None => reader.engine.store.query::<LogChunk>(&range).await?.into_iter(),
+            Some(count) => {
+                let mut chunks = reader.engine.store.query::<LogChunk>(&range.reversed_if(true).first(count)).await?;
+                chunks.reverse();
+                offset = chunks.first().map_or(offset, |first| first.offset);
+                chunks.into_iter()
+            }
+        };
 
         let (mut chunks, mut bytes) = (Vec::new(), 0);
         for chunk in unread.by_ref().take(CHUNKS_PER_PAGE) {

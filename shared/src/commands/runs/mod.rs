@@ -8,7 +8,7 @@ pub mod heartbeat;
 pub mod list;
 pub mod list_log;
 pub mod progress;
-pub mod report_pauses;
+pub mod report_runner;
 pub mod submit;
 pub mod terminate;
 pub mod usage;

@@ -13,7 +13,7 @@ pub struct ListTasks {
     pub execution_state: Option<ExecutionState>,
     /// Only tasks assigned to this identity.
     pub assignee: Option<Name>,
-    /// Only tasks with this text in their title, id, repo, capabilities or worker's name, in any letter case.
+    /// Only tasks with this text in their title, id, repo, capabilities or its present or last worker's name, in any letter case.
     pub search: Option<Label>,
     #[serde(flatten)]
     pub paging: Paging,
@@ -71,7 +71,8 @@ impl ListTasks {
 }
 
 fn mentions(task: &Task, text: &str) -> bool {
-    let names = task.assignee.iter().chain(task.run.iter().map(|run| &run.claimant)).map(Name::as_str);
+    let names =
+        task.assignee.iter().chain(&task.last_worker).chain(task.run.iter().map(|run| &run.claimant)).map(Name::as_str);
     let labels = task.capabilities.iter().map(Capability::as_str).chain(task.base_repo.iter().map(|repo| &*repo.0));
     [&*task.title.0, task.id.as_str()]
         .into_iter()

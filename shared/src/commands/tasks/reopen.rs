@@ -5,6 +5,8 @@ use crate::{
 };
 
 /// Return a done, cancelled or archived task to work. Its dependents wait on it again.
+///
+/// It becomes `ready`, unless it was still in `triage` or `todo` when it ended.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ReopenTask {
     pub task_id: TaskId,

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Change;
 use crate::domain::{
-    Check, CheckStatus, Code, Delivery, DeliveryId, DeliveryKind, DeliveryState, Diff, DoneWhen, Error, EventKind,
-    Label, Location, Prose, PullRequest, Result, Run, StoredDiff, ensure_at_most, json_bytes, limits,
+    Check, CheckOutput, CheckStatus, Code, Delivery, DeliveryId, DeliveryKind, DeliveryState, Diff, DoneWhen, Error,
+    EventKind, Label, Location, LongTexts, Prose, PullRequest, Result, Run, StoredCheckOutput, StoredDiff,
+    ensure_at_most, json_bytes, limits,
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -41,6 +42,9 @@ pub struct DeliveryFields {
     /// Results to record. They merge with earlier ones by name and commit.
     #[schemars(length(max = limits::CHECKS_PER_DELIVERY))]
     pub checks: Option<Vec<Check>>,
+    /// What some of those checks printed. The delivery keeps the latest four.
+    #[schemars(length(max = limits::CHECK_OUTPUTS_PER_DELIVERY))]
+    pub check_outputs: Option<Vec<CheckOutput>>,
     /// Links or paths to what was made.
     #[schemars(length(max = limits::ARTIFACTS_PER_DELIVERY))]
     pub artifact_refs: Option<Vec<Location>>,
@@ -112,6 +116,18 @@ impl Delivery {
         ensure_at_most(self.checks.len(), limits::CHECKS_PER_DELIVERY, "checks a delivery")
     }
 
+    fn keep_outputs(&mut self, checks: &[Check], outputs: &[CheckOutput], texts: &mut LongTexts) -> Result<()> {
+        self.check_outputs.retain(|kept| checks.iter().all(|check| check.name != kept.check.name));
+        for CheckOutput { name, text } in outputs {
+            let not_given = || Error::invalid("check_outputs", format!("names `{name}`, which is not among `checks`"));
+            let check = self.pinned(checks.iter().rfind(|check| check.name == *name).ok_or_else(not_given)?);
+            self.check_outputs.extend(texts.keep_prose(Some(text)).map(|text| StoredCheckOutput { check, text }));
+        }
+        let excess = self.check_outputs.len().saturating_sub(limits::CHECK_OUTPUTS_PER_DELIVERY);
+        self.check_outputs.drain(..excess);
+        Ok(())
+    }
+
     /// Evidence against the delivery outranks the state that a caller asks for.
     fn settle_state(&mut self, asked: Option<DeliveryState>, is_new_work: bool) {
         use DeliveryState::*;
@@ -157,6 +173,7 @@ impl Change {
             diff: None,
             artifact_refs: Vec::new(),
             checks: Vec::new(),
+            check_outputs: Vec::new(),
             outside_failures: Vec::new(),
             reviews: Vec::new(),
             ignored_reviews: Vec::new(),
@@ -198,6 +215,7 @@ impl Change {
             );
         }
         delivery.merge_checks(checks)?;
+        delivery.keep_outputs(checks, fields.check_outputs.as_deref().unwrap_or_default(), &mut self.texts)?;
 
         if is_author && delivery.required && fields.required_for_completion == Some(false) {
             return Err(self.author_refusal("unmark it as required"));

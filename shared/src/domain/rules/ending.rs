@@ -176,6 +176,7 @@ impl Change {
         run.ended_at = Some(self.now);
         run.ended_by = (self.actor != run.claimant).then(|| self.actor.clone());
         run.termination_reason = reason;
+        self.task.last_worker = Some(run.claimant.clone());
         self.ended_runs.push(run);
         self.leave_checkouts();
 

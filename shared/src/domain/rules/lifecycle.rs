@@ -68,6 +68,9 @@ impl Change {
             Ending::Cancelled => (Stage::Cancelled, EventKind::TaskCancelled),
             Ending::Archived => (Stage::Archived, EventKind::TaskArchived),
         };
+        if matches!(self.task.stage, Stage::Triage | Stage::Todo) {
+            self.task.ended_as_draft = Some(self.task.stage);
+        }
         self.task.stage = stage;
         self.task.dispute = None;
         self.task.hold = None;
@@ -104,7 +107,7 @@ impl Change {
         if !self.task.is_terminal() {
             return Err(self.illegal("reopen", "it has not ended"));
         }
-        self.task.stage = Stage::Ready;
+        self.task.stage = self.task.ended_as_draft.take().unwrap_or(Stage::Ready);
         self.task.completed_at = None;
         self.task.dispute = None;
         // These may be out of date, so they block until they have been linked again.

@@ -130,14 +130,7 @@ impl Signal {
     pub fn decide(&mut self, caller: &Identity, decision: Verdict, reason: Option<&Prose>, now: Time) -> Result<()> {
         self.require_approval_request()?;
         self.require_recipient(caller, "decide")?;
-        if caller.name == self.from_identity {
-            return Err(Code::Forbidden.because("you asked for this approval, so someone else must decide it"));
-        }
-        if self.to.to_identity.is_none() && self.to.to_role.is_none() && caller.r#type != IdentityType::Human {
-            return Err(
-                Code::Forbidden.because("a request to a whole ring, or to everyone, takes a human to decide it")
-            );
-        }
+        self.to.require_may_decide(&self.from_identity, caller)?;
         if !self.is_open_approval() {
             let how = self
                 .decision
@@ -179,6 +172,21 @@ impl Signal {
         self.routing = Routing::Acked;
         self.lease_expires_at = None;
         self.is_deleted = true;
+    }
+}
+
+impl Address {
+    /// For an approval request that `asker` sent to this address, and a caller who is an admin or a recipient.
+    pub fn require_may_decide(&self, asker: &Name, caller: &Identity) -> Result<()> {
+        if caller.name == *asker {
+            return Err(Code::Forbidden.because("you asked for this approval, so someone else must decide it"));
+        }
+        if self.to_identity.is_none() && self.to_role.is_none() && caller.r#type != IdentityType::Human {
+            return Err(
+                Code::Forbidden.because("a request to a whole ring, or to everyone, takes a human to decide it")
+            );
+        }
+        Ok(())
     }
 }
 

@@ -1,165 +1,101 @@
-//! The board's forms, and carrying one out. A form's fields are its command's input.
+//! Carrying out a form.
 
 use maud::{Html, html};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
-use super::visit::{Fields, Visit, link};
+use super::{
+    planning::{self, TaskForm, WAS},
+    review, task,
+    visit::{Fields, Visit},
+};
 use crate::{
-    domain::{Error, Name, Result, digest},
-    views::TaskView,
+    commands::tasks::get::GetTask,
+    domain::{Code, Error, Result, TaskId},
 };
 
-const OFFERED: [&str; 10] = [
+const OFFERED: [&str; 17] = [
     "tasks.create",
     "tasks.update",
     "tasks.comment",
     "tasks.retry",
     "tasks.cancel",
     "tasks.reopen",
+    "tasks.archive",
+    "tasks.dependencies.add",
+    "tasks.dependencies.update",
+    "tasks.dependencies.remove",
+    "plans.apply",
     "approvals.decide",
     "deliveries.review",
+    "deliveries.update",
     "rings.update",
     "inbox.resolve",
+    "signals.emit",
 ];
 
-/// Marks a field as an edit: it is sent only if it has changed, so that it can't undo someone else's.
-const WAS: &str = "was.";
+/// The fields that are for the board itself, and no command's.
+const OWN_FIELDS: [&str; 3] = ["command", "token", "foreseen"];
+/// How often an edit is tried again because something else about the task, such as its lease, changed meanwhile.
+const EDIT_TRIES: usize = 5;
 
-/// Browsers send every line break as CRLF, and drop those in a one-line field.
-fn fingerprint(value: &str) -> String {
-    digest(value.replace("\r\n", "\n").replace('\r', "\n").trim())
-}
-
-pub async fn perform(visit: &Visit<'_>, form: Fields) -> Result<()> {
-    let command = OFFERED.iter().find(|name| form.get("command").is_some_and(|given| given == *name));
+pub async fn perform(visit: &Visit<'_>, mut form: Fields) -> Result<()> {
+    let command = OFFERED.into_iter().find(|name| form.get("command").is_some_and(|given| given == name));
     let command = command.ok_or_else(|| Error::invalid("command", "is not one that the board offers"))?;
-    let (mut input, mut cleared) = (json!({}), Vec::new());
-    for (name, value) in
-        form.iter().filter(|(name, _)| !["command", "token"].contains(&name.as_str()) && !name.starts_with(WAS))
-    {
-        match form.get(&format!("{WAS}{name}")) {
-            Some(before) if *before == fingerprint(value) => {}
-            Some(_) if value.is_empty() && name != "title" => cleared.push(name),
-            None if value.is_empty() => {}
-            _ => input[name] = value.replace("\r\n", "\n").into(),
-        }
+    // Browsers send every line break as CRLF.
+    form.values_mut().for_each(|value| *value = value.replace("\r\n", "\n"));
+    let mut input = plain_fields(&form);
+    match command {
+        "tasks.create" => planning::complete_task(&form, &mut input),
+        "tasks.update" if form.contains_key(&format!("{WAS}title")) => return edit(visit, &form, input).await,
+        "tasks.cancel" => task::cancel::require_as_foreseen(visit, &form).await?,
+        "plans.apply" => planning::read_plan(&mut input)?,
+        "deliveries.review" => review::decision::add_comments(&form, &mut input)?,
+        _ => {}
     }
-    if !cleared.is_empty() {
-        input["clear"] = json!(cleared);
-    }
-    visit.call_by_name(command, input).await.map(drop)
+    visit.call_by_name(command, input.into()).await.map(drop)
 }
 
-/// It has a `transition_id`, so a double click does nothing twice.
-fn form(visit: &Visit<'_>, command: &str, given: &[(&str, &str)], class: &str, controls: Html) -> Html {
-    // A new task shows on the board, so its form goes there.
-    let action = if command == "tasks.create" { link(given) } else { visit.link(&[]) };
-    let transition_id = crate::random_token();
-    let always = [("token", &*visit.form_token), ("command", command), ("transition_id", &transition_id)];
+/// A field with a dot in its name is for one of the functions above. An empty one is left out.
+fn plain_fields(form: &Fields) -> Map<String, Value> {
+    let is_plain = |name: &str| !name.contains('.') && !OWN_FIELDS.contains(&name);
+    let given = form.iter().filter(|(name, value)| is_plain(name) && !value.trim().is_empty());
+    given.map(|(name, value)| (name.clone(), value.as_str().into())).collect()
+}
+
+/// Sends only the fields that were changed, and none that someone else has changed too.
+async fn edit(visit: &Visit<'_>, form: &Fields, mut input: Map<String, Value>) -> Result<()> {
+    let changed = planning::keep_changes(form, &mut input);
+    let task_id = TaskId::from_text(form.get("task_id").cloned().unwrap_or_default());
+    let mut tries_left = EDIT_TRIES;
+    loop {
+        let task = visit.call(GetTask { task_id: task_id.clone() }).await?;
+        let (theirs, is_saved) = TaskForm::of(&task).compare(form, &changed);
+        if !theirs.is_empty() {
+            let message =
+                "Someone else has changed this too. Yours is still in the form, and saving again replaces theirs.";
+            return Err(Code::TaskVersionConflict.because(message).with("theirs", theirs));
+        }
+        if is_saved {
+            return Ok(());
+        }
+        input.insert("expected_version".into(), json!(task.version));
+        tries_left -= 1;
+        match visit.call_by_name("tasks.update", input.clone().into()).await {
+            Err(error) if error.code == Code::TaskVersionConflict && tries_left > 0 => {}
+            saved => return saved.map(drop),
+        }
+    }
+}
+
+/// The other side of an edit's conflict, if `error` is one. Its hidden fields say that it has now been seen.
+pub fn other_edit(error: &Error) -> Html {
+    let theirs = error.details.get("theirs").and_then(Value::as_object).into_iter().flatten();
     html! {
-        form.(class) method="post" action=(action) {
-            @for (name, value) in always.iter().chain(given) { input type="hidden" name=(name) value=(value); }
-            (controls)
+        @for (name, value) in theirs {
+            @let value = value.as_str().unwrap_or_default();
+            p { "Their " (name.replace('_', " ")) ":" }
+            pre.output { (value) }
+            input type="hidden" name={ (WAS) (name) } value=(planning::fingerprint(value));
         }
     }
-}
-
-pub fn button(visit: &Visit<'_>, command: &str, given: &[(&str, &str)], label: &str) -> Html {
-    form(visit, command, given, "inline", html! { button { (label) } })
-}
-
-pub fn answer(visit: &Visit<'_>, signal_id: &str) -> Html {
-    let controls = html! {
-        input name="reason" aria-label="Your answer" placeholder="Your answer" autocomplete="off";
-        button.primary name="decision" value="approved" { "Answer" }
-        button name="decision" value="rejected" { "Reject" }
-    };
-    form(visit, "approvals.decide", &[("signal_id", signal_id)], "inline", controls)
-}
-
-pub fn review(visit: &Visit<'_>, delivery_id: &str, revision: u32, has_changed: bool) -> Html {
-    let controls = html! {
-        // The page refreshes by itself, so the content may have changed between the reading and the click.
-        @if has_changed {
-            label.confirm { input type="checkbox" required; " It has changed. I have read revision " (revision) "." }
-        }
-        input name="text" aria-label="Feedback" placeholder="Feedback" autocomplete="off";
-        button name="decision" value="changes_requested" { "Request changes" }
-        button.primary name="decision" value="approved" { "Approve" }
-    };
-    let revision = revision.to_string();
-    form(visit, "deliveries.review", &[("delivery_id", delivery_id), ("revision", &revision)], "inline", controls)
-}
-
-pub fn comment(visit: &Visit<'_>, task: &TaskView) -> Html {
-    let controls = html! { label { "Add a comment" textarea name="text" rows="2" required {} } button { "Comment" } };
-    form(visit, "tasks.comment", &[("task_id", task.id.as_str())], "stack", controls)
-}
-
-/// The text in each field of a task's form.
-#[derive(Default)]
-struct TaskForm {
-    title: String,
-    body: String,
-    priority: String,
-    assignee: String,
-    base_repo: String,
-}
-
-impl TaskForm {
-    fn of(task: &TaskView) -> Self {
-        Self {
-            title: task.title.0.replace(['\r', '\n'], " "),
-            body: task.body().unwrap_or_default().to_owned(),
-            priority: task.priority.to_string(),
-            assignee: task.assignee.as_ref().map(ToString::to_string).unwrap_or_default(),
-            base_repo: task.base_repo.as_ref().map(ToString::to_string).unwrap_or_default(),
-        }
-    }
-
-    /// Hidden fields that tell `perform` which of the others have been changed.
-    fn fingerprints(&self) -> Html {
-        let values = [
-            ("title", &self.title),
-            ("body", &self.body),
-            ("priority", &self.priority),
-            ("assignee", &self.assignee),
-            ("base_repo", &self.base_repo),
-        ];
-        html! { @for (name, value) in values { input type="hidden" name={ (WAS) (name) } value=(fingerprint(value)); } }
-    }
-
-    fn controls(&self) -> Html {
-        html! {
-            label { "Title" input name="title" value=(self.title) maxlength="500" required; }
-            // A browser drops the first line break of a text area.
-            label { "Body" textarea name="body" rows="8" { "\n" (self.body) } }
-            div.row {
-                label { "Priority" input name="priority" type="number" value=(self.priority) placeholder="0"; }
-                label { "Assignee" input name="assignee" value=(self.assignee) placeholder="Anyone"; }
-                label { "Repository" input name="base_repo" value=(self.base_repo) placeholder="None"; }
-            }
-        }
-    }
-}
-
-pub fn new_task(visit: &Visit<'_>, ring: &Name) -> Html {
-    let controls = html! {
-        (TaskForm::default().controls())
-        label {
-            "Done when"
-            select name="done_when" {
-                option value="" { "The ring's default" }
-                @for gate in ["delivered", "approved", "merged"] { option { (gate) } }
-            }
-        }
-        button.primary { "Create task" }
-    };
-    form(visit, "tasks.create", &[("ring", ring.as_str())], "stack", controls)
-}
-
-pub fn edit_task(visit: &Visit<'_>, task: &TaskView) -> Html {
-    let fields = TaskForm::of(task);
-    let controls = html! { (fields.fingerprints()) (fields.controls()) button.primary { "Save" } };
-    form(visit, "tasks.update", &[("task_id", task.id.as_str())], "stack", controls)
 }

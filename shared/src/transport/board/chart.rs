@@ -15,7 +15,7 @@ pub fn section(RingActivity { buckets, .. }: &RingActivity) -> Html {
     let tallest = buckets.iter().map(|bucket| bucket.completed + bucket.failed).fold(1, u32::max);
     let view_box = format!("0 0 {} {}", buckets.len() * STEP, HEIGHT + 2.0);
     html! {
-        section #activity .panel data-live aria-labelledby="activity-title" {
+        section #activity .panel aria-labelledby="activity-title" {
             h2 #activity-title { "Throughput" }
             p.legend { span.done { strong { (completed) } " completed" } span.held { strong { (failed) } " failed" } }
             svg.chart viewBox=(view_box) preserveAspectRatio="none"

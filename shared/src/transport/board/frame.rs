@@ -1,21 +1,14 @@
 //! What surrounds every page.
 
-use std::sync::LazyLock;
-
 use maud::{DOCTYPE, Html, html};
 
 use super::{
-    actions,
+    actions, assets,
+    forms::Form,
     visit::{Page, Visit, link},
+    widgets::with_code,
 };
-use crate::domain::{Error, Name, Ring, digest, to_json};
-
-/// Each with its name and its content type.
-pub const ASSETS: [(&str, &str, &str); 3] = [
-    ("style", "text/css; charset=utf-8", include_str!("board.css")),
-    ("script", "text/javascript; charset=utf-8", include_str!("board.js")),
-    ("icon", "image/svg+xml", include_str!("icon.svg")),
-];
+use crate::domain::{Error, Name, Ring};
 
 /// What the bar at the top of a page shows.
 pub struct Header<'a> {
@@ -24,13 +17,8 @@ pub struct Header<'a> {
     pub rings: &'a [Ring],
 }
 
-fn asset(name: &str) -> String {
-    static VERSION: LazyLock<String> = LazyLock::new(|| digest(to_json(&ASSETS)));
-    link(&[("asset", name), ("v", &VERSION)])
-}
-
 pub fn mark() -> Html {
-    html! { img src=(asset("icon")) alt="" width="20" height="20"; }
+    html! { img src=(assets::address("icon.svg")) alt="" width="20" height="20"; }
 }
 
 pub fn document(title: &str, body: Html) -> Html {
@@ -41,48 +29,52 @@ pub fn document(title: &str, body: Html) -> Html {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) " · Chorus" }
-                link rel="icon" href=(asset("icon"));
-                link rel="stylesheet" href=(asset("style"));
-                script type="module" src=(asset("script")) {}
+                link rel="icon" href=(assets::address("icon.svg"));
+                link rel="stylesheet" href=(assets::address("board.css"));
+                @for (address, is_module) in assets::scripts() {
+                    script type=[is_module.then_some("module")] defer src=(address) {}
+                }
             }
             body { (body) }
         }
     }
 }
 
-pub fn problem(error: &Error) -> Html {
+/// The script lifts `.problem` out of this page, and shows it in the form that was refused.
+pub fn problem(error: &Error, visit: Option<&Visit<'_>>) -> Html {
     let content = html! {
         main.alone {
             h1 { "That didn't work" }
-            p.problem role="alert" { (error.message) }
+            div.problem role="alert" { p { (with_code(&error.message)) } (actions::other_edit(error)) }
             p { a href="board" { "Back to the board" } }
+            @if let Some(visit) = visit { (log_out(visit)) }
         }
     };
     document("Problem", content)
 }
 
 pub fn around(visit: &Visit<'_>, page: Page, header: &Header<'_>, version: &str) -> Html {
-    let ring = header.ring.as_str();
+    let (ring, now) = (header.ring.as_str(), visit.engine.now().millis());
     let body = html! {
-        header.top {
-            a.brand href=(link(&[("ring", ring)])) { (mark()) "Chorus" }
-            details.menu {
-                summary aria-label={ "Ring " (ring) } { (ring) }
-                div {
-                    @for other in header.rings { a href=(link(&[("ring", other.name.as_str())])) { (other.name) } }
+        div #page data-version=(version) data-now=(now) data-refresh=(page.refresh_seconds) data-ring=(ring)
+            data-token=(visit.form_token) {
+            header.top {
+                a.brand href=(link(&[("ring", ring)])) { (mark()) "Chorus" }
+                details.menu #rings {
+                    summary aria-label={ "Ring " (ring) } { (ring) }
+                    div { @for other in header.rings { a href=(link(&[("ring", other.name.as_str())])) { (other.name) } } }
                 }
-            }
-            nav aria-label="Views" {
-                @for (view, label) in [("", "Board"), ("graph", "Graph"), ("inbox", "Inbox")] {
-                    @let is_here = visit.asked("view") == view && visit.asked("task").is_empty();
-                    @let address = link(&[("ring", ring), ("view", view)]);
-                    a href=(address) aria-current=[is_here.then_some("page")] { (label) }
+                nav aria-label="Views" {
+                    @for (view, label) in [("", "Board"), ("graph", "Graph"), ("fleet", "Fleet"), ("inbox", "Inbox")] {
+                        @let is_here = visit.asked("view") == view && visit.asked("task").is_empty() && visit.asked("review").is_empty();
+                        a href=(link(&[("ring", ring), ("view", view)])) aria-current=[is_here.then_some("page")] { (label) }
+                    }
                 }
+                (tools(visit, header))
             }
-            span #connection role="status" {}
-            (tools(visit, header))
+            main #main tabindex="-1" { (page.content) }
         }
-        main data-version=(version) data-now=(visit.engine.now().millis()) { (page.content) }
+        div.notices { p #connection role="status" {} p #confirmation role="status" {} }
     };
     document(&page.title, body)
 }
@@ -92,22 +84,24 @@ fn tools(visit: &Visit<'_>, header: &Header<'_>) -> Html {
     let (paused, label) = if header.is_paused { ("false", "Resume ring") } else { ("true", "Pause ring") };
     html! {
         div.tools {
-            div #pause data-live {
-                @if header.is_paused { span.pill.blocked { "Paused" } }
-                @if visit.caller.is_admin {
-                    (actions::button(visit, "rings.update", &[("name", ring), ("paused", paused)], label))
-                }
+            @if header.is_paused { span.pill.blocked { "Paused" } }
+            @if visit.caller.is_admin {
+                (Form::new(visit, "rings.update", &[("name", ring), ("paused", paused)]).button(label))
             }
-            a.button.primary href=(link(&[("ring", ring), ("view", "new")])) { "New task" }
-            details.menu.end {
+            a.button.primary #new-task href=(link(&[("ring", ring), ("view", "new")])) { "New task" }
+            details.menu.end #account {
                 summary { (visit.caller.name) }
-                div {
-                    form method="post" data-plain {
-                        input type="hidden" name="token" value=(visit.form_token);
-                        button name="log_out" { "Log out" }
-                    }
-                }
+                div { button #notify type="button" { "Notify me in this browser" } (log_out(visit)) }
             }
+        }
+    }
+}
+
+fn log_out(visit: &Visit<'_>) -> Html {
+    html! {
+        form method="post" data-plain {
+            input type="hidden" name="token" value=(visit.form_token);
+            button name="log_out" { "Log out" }
         }
     }
 }

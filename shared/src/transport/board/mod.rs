@@ -1,30 +1,35 @@
 //! The web board, at `/board`. It reads and writes only through the catalog's commands, as the one who logged in.
 //!
-//! Every page is at that one path and links by query string alone, so it works under any prefix.
+//! Every page is at that one path and links by query string alone, so it works under any prefix. Pages are rendered
+//! whole here. In the browser, `assets/live.js` fetches the page again and morphs the changes in.
 
 mod actions;
-mod attempts;
+mod assets;
+mod cards;
 mod chart;
-mod columns;
+mod fleet;
+mod forms;
 mod frame;
 mod graph;
+mod home;
 mod inbox;
-mod layout;
+mod markdown;
 mod needs_you;
+mod planning;
+mod requests;
+mod review;
 mod session;
 mod task;
+mod transcript;
 mod visit;
 mod widgets;
 
 use bytes::Bytes;
 use futures_util::future::try_join;
 use http::{HeaderValue, Method, Response, header};
-use maud::{Html, html};
+use maud::Html;
 
-use self::{
-    frame::ASSETS,
-    visit::{Fields, Page, Visit},
-};
+use self::visit::{Fields, Page, Visit};
 use super::Exchange;
 use crate::{
     access::sessions,
@@ -33,7 +38,7 @@ use crate::{
         rings::list::ListRings,
         tasks::{get::GetTask, list_events::ListEvents},
     },
-    domain::{Code, Name, Result, Ring, TaskId, digest, limits, to_json},
+    domain::{Code, DeliveryId, Name, Result, Ring, TaskId, digest, limits, to_json},
     features::signal_stream,
     paging::Paging,
     views::TaskView,
@@ -46,10 +51,17 @@ fn fields_of(encoded: &[u8]) -> Fields {
     form_urlencoded::parse(encoded).into_owned().collect()
 }
 
+/// For an address near the board's, which someone may well type. `board` is the way there from it.
+pub(super) fn signpost(exchange: &Exchange<'_>, board: &str) -> Response<Bytes> {
+    let query = exchange.request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
+    redirect(exchange, &format!("{board}{query}"))
+}
+
 pub(super) async fn answer(exchange: &Exchange<'_>) -> Response<Bytes> {
     let mut response = respond(exchange).await.unwrap_or_else(|error| {
         exchange.show(&error);
-        let page = if error.code.status() == 401 { session::login_page(Some(&error)) } else { frame::problem(&error) };
+        let page =
+            if error.code.status() == 401 { session::login_page(Some(&error)) } else { frame::problem(&error, None) };
         markup(exchange, error.code.status(), page)
     });
     let guards = [
@@ -64,10 +76,8 @@ pub(super) async fn answer(exchange: &Exchange<'_>) -> Response<Bytes> {
 async fn respond(exchange: &Exchange<'_>) -> Result<Response<Bytes>> {
     let (request, engine) = (exchange.request, &*exchange.service.engine);
     let query = fields_of(request.uri().query().unwrap_or_default().as_bytes());
-    if let Some((_, kind, content)) =
-        ASSETS.iter().find(|(name, ..)| query.get("asset").is_some_and(|asset| asset == name))
-    {
-        let mut response = typed(exchange, 200, kind, Bytes::from_static(content.as_bytes()));
+    if let Some(asset) = query.get("asset").and_then(|name| assets::named(name)) {
+        let mut response = typed(exchange, 200, asset.content_type(), Bytes::from_static(asset.content.as_bytes()));
         // Its address changes with its content.
         response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("max-age=31536000, immutable"));
         return Ok(response);
@@ -89,15 +99,25 @@ async fn respond(exchange: &Exchange<'_>) -> Result<Response<Bytes>> {
         form_token: digest(format!("form {secret}")),
         query,
     };
+    let response = match form {
+        Some(form) => post(&visit, exchange, secret, form).await,
+        None => show(&visit, exchange).await,
+    };
+    // Someone who can see no page must still be able to log out.
+    Ok(response.unwrap_or_else(|error| {
+        exchange.show(&error);
+        markup(exchange, error.code.status(), frame::problem(&error, Some(&visit)))
+    }))
+}
 
-    let Some(form) = form else { return show(&visit, exchange).await };
+async fn post(visit: &Visit<'_>, exchange: &Exchange<'_>, secret: &str, form: Fields) -> Result<Response<Bytes>> {
     if form.get("token").map(digest) != Some(digest(&visit.form_token)) {
         return Err(Code::Forbidden.because("that form didn't come from this session's board; reload the page"));
     }
     if form.contains_key("log_out") {
         return session::log_out(exchange, secret).await;
     }
-    actions::perform(&visit, form).await?;
+    actions::perform(visit, form).await?;
     Ok(redirect(exchange, &visit.link(&[])))
 }
 
@@ -120,9 +140,9 @@ fn redirect(exchange: &Exchange<'_>, to: &str) -> Response<Bytes> {
 /// With `seen`, answers 204 if nothing has happened since, at the cost of a few small reads.
 async fn show(visit: &Visit<'_>, exchange: &Exchange<'_>) -> Result<Response<Bytes>> {
     let rings = visit.call(ListRings { paging: Paging::first(limits::PAGE_ROWS) }).await?.rings;
-    let task = match visit.asked("task") {
-        "" => None,
-        id => Some(visit.call(GetTask { task_id: TaskId::from_text(id) }).await?),
+    let task = match task_asked_for(visit)? {
+        Some(task_id) => Some(visit.call(GetTask { task_id }).await?),
+        None => None,
     };
     let name = ring_to_show(visit, task.as_ref(), &rings)?;
     let ring = rings.iter().find(|ring| ring.name == name);
@@ -133,18 +153,33 @@ async fn show(visit: &Visit<'_>, exchange: &Exchange<'_>) -> Result<Response<Byt
     if visit.asked("seen") == version {
         return Ok(exchange.bare(204));
     }
-    let page = match (&task, visit.asked("view")) {
-        (Some(task), _) => task::page(visit, task).await?,
-        (None, "graph") => graph::page(visit, &name).await?,
-        (None, "inbox") => inbox::page(visit).await?,
-        (None, "new") => Page {
-            title: "New task".into(),
-            content: html! { div.narrow { h1 { "New task" } (actions::new_task(visit, &name)) } },
-        },
-        (None, _) => columns::page(visit, &name).await?,
-    };
+    let page = Box::pin(page(visit, &name, task.as_ref())).await?;
     let header = frame::Header { ring: &name, is_paused: ring.is_some_and(|ring| ring.paused), rings: &rings };
     Ok(markup(exchange, 200, frame::around(visit, page, &header, &version)))
+}
+
+async fn page(visit: &Visit<'_>, ring: &Name, task: Option<&TaskView>) -> Result<Page> {
+    match (task, visit.asked("view")) {
+        (Some(task), _) if !visit.asked("review").is_empty() => review::page(visit, task).await,
+        (Some(task), "cancel") => task::cancel::page(visit, task).await,
+        (Some(task), "log") => transcript::page(visit, task).await,
+        (_, "graph") => graph::page(visit, ring, task).await,
+        (Some(task), _) => task::page(visit, task).await,
+        (None, "needs") => needs_you::page(visit, ring).await,
+        (None, "fleet") => fleet::page(visit, ring).await,
+        (None, "inbox") => inbox::page(visit).await,
+        (None, "new") => planning::new_task_page(visit, ring).await,
+        (None, "plan") => Ok(planning::plan_page(visit, ring)),
+        (None, _) => home::page(visit, ring).await,
+    }
+}
+
+fn task_asked_for(visit: &Visit<'_>) -> Result<Option<TaskId>> {
+    let Some(id) = visit.asked_label("review").map(|label| DeliveryId::from_text(label.0)) else {
+        return Ok(visit.asked_label("task").map(|label| TaskId::from_text(label.0)));
+    };
+    let (task, _) = id.parts().and_then(|(run, _)| run.parts()).ok_or_else(|| id.not_found())?;
+    Ok(Some(task))
 }
 
 /// The task's ring, or else the one that was asked for, or else the visitor's first.

@@ -4,13 +4,21 @@ use bytes::Bytes;
 use http::{Request, Response, header};
 use maud::{Html, html};
 
-use super::{Exchange, Fields, frame, redirect, visit::link};
+use super::{
+    Exchange, Fields, frame, redirect,
+    visit::{PAGE_FIELDS, link},
+};
 use crate::{
     access::sessions,
     domain::{Code, Error, Result, limits::SESSION_SECONDS},
 };
 
-const COOKIE: &str = "chorus_session=";
+/// A browser shares a host's cookies among its ports, so each port has a name of its own.
+fn cookie_name(request: &Request<Bytes>) -> String {
+    let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+    let port = host.rsplit_once(':').and_then(|(_, port)| port.parse::<u16>().ok());
+    port.map_or("chorus_session=".into(), |port| format!("chorus_session_{port}="))
+}
 
 pub fn secret_of(request: &Request<Bytes>) -> Option<&str> {
     let cookies = request
@@ -19,7 +27,8 @@ pub fn secret_of(request: &Request<Bytes>) -> Option<&str> {
         .iter()
         .filter_map(|line| line.to_str().ok())
         .flat_map(|line| line.split(';'));
-    cookies.filter_map(|cookie| cookie.trim().strip_prefix(COOKIE)).find(|secret| !secret.is_empty())
+    let name = cookie_name(request);
+    cookies.filter_map(|cookie| cookie.trim().strip_prefix(&name)).find(|secret| !secret.is_empty())
 }
 
 /// This also covers the login form, which has no session to take a token from.
@@ -35,7 +44,8 @@ pub fn require_own_origin(request: &Request<Bytes>) -> Result<()> {
 fn setting_cookie(exchange: &Exchange<'_>, to: &str, secret: &str, seconds: u32) -> Response<Bytes> {
     let is_secure = exchange.request.headers().get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
     let cookie = format!(
-        "{COOKIE}{secret}; Max-Age={seconds}; HttpOnly; SameSite=Lax{}",
+        "{}{secret}; Max-Age={seconds}; HttpOnly; SameSite=Lax{}",
+        cookie_name(exchange.request),
         if is_secure { "; Secure" } else { "" }
     );
     let mut response = redirect(exchange, to);
@@ -51,7 +61,7 @@ pub async fn log_in(exchange: &Exchange<'_>, query: &Fields, form: Option<&Field
         (None, Some(code)) if form.is_none() => sessions::redeem_link(engine, code).await?,
         (None, _) => return Ok(None),
     };
-    let wanted = link(&["ring", "view", "task"].map(|name| (name, query.get(name).map_or("", String::as_str))));
+    let wanted = link(&PAGE_FIELDS.map(|name| (name, query.get(name).map_or("", String::as_str))));
     Ok(Some(setting_cookie(exchange, &wanted, &secret, SESSION_SECONDS)))
 }
 

@@ -27,7 +27,26 @@ pub struct Visit<'a> {
 pub struct Page {
     pub title: String,
     pub content: Html,
+    /// How often it is fetched whole. Logs, usage and runners' reports make no event that a poll would notice.
+    pub refresh_seconds: u32,
 }
+
+impl Page {
+    pub fn new(title: impl ToString, content: Html) -> Self {
+        Self { title: title.to_string(), content, refresh_seconds: 30 }
+    }
+
+    /// For a page that shows what agents or landers are doing, if `is_busy`.
+    pub fn followed_closely(self, is_busy: bool) -> Self {
+        Self { refresh_seconds: if is_busy { 2 } else { self.refresh_seconds }, ..self }
+    }
+}
+
+/// The fields of an address that say which page it is.
+pub const PAGE_FIELDS: [&str; 12] = [
+    "ring", "view", "task", "review", "attempt", "search", "assignee", "state", "shelf", "after", "comments",
+    "attempts",
+];
 
 /// The address of a page. Empty values are left out.
 pub fn link(pairs: &[(&str, &str)]) -> String {
@@ -64,8 +83,7 @@ impl Visit<'_> {
 
     /// This page's own address, with `changes`.
     pub fn link(&self, changes: &[(&str, &str)]) -> String {
-        const KEPT: [&str; 8] = ["ring", "view", "task", "search", "assignee", "state", "shelf", "after"];
         let changed = |name| changes.iter().find(|(changed, _)| *changed == name).map(|(_, value)| *value);
-        link(&KEPT.map(|name| (name, changed(name).unwrap_or(self.asked(name)))))
+        link(&PAGE_FIELDS.map(|name| (name, changed(name).unwrap_or(self.asked(name)))))
     }
 }

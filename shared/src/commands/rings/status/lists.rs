@@ -62,11 +62,13 @@ impl Lists {
             Count::exactly(sample.walk.tasks.values().filter(is_dead_ended).count()) + unread.dead_ended;
         // A task that has both a question and a dead end is indexed under its question.
         dead_ended.at_least |= unread.asking.value > 0;
-        let is_landing = |item: &&Item| item.landing.is_some_and(LandingStage::moves_by_itself);
         let has_lander = sample.landers.iter().any(|report| !report.activity.repos.is_empty());
         let has_unread_landing = has_lander && unread.submitted != Count::default();
         Counts {
-            landing: Count { value: self.submitted.iter().filter(is_landing).count(), at_least: has_unread_landing },
+            landing: Count {
+                value: self.submitted.iter().filter(|item| item.is_landing()).count(),
+                at_least: has_unread_landing,
+            },
             holds: with(&self.holds, unread.held),
             questions,
             submitted: with(&self.submitted, unread.submitted),
@@ -83,12 +85,15 @@ impl Lists {
 fn submission(reader: &Reader<'_>, task: &Task, run: &Run, since: Time, landers: &[LanderReport]) -> Item {
     let (now, standing, mut gaps) = (reader.engine.now(), task.standing(landers), completion_gaps(task, run));
     let landing = standing.as_ref().map(|standing| standing.stage);
+    let delivery_id = run.primary.map(|number| DeliveryId::of(&task.id, run.attempt, number));
     match standing {
         // Its only gap is the merge, but a review has to come first.
         Some(Standing { stage: LandingStage::InReview, .. }) => {
             gaps.iter_mut().for_each(|gap| gap.code = GapCode::Review)
         }
-        Some(standing) => return Item { landing, ..Item::of(task, since, now, landing_advice(task, standing)) },
+        Some(standing) => {
+            return Item { landing, delivery_id, ..Item::of(task, since, now, landing_advice(task, standing)) };
+        }
         None => {}
     }
     let id = gaps.iter().find(|gap| gap.code == GapCode::Review).and_then(|gap| gap.delivery_id.clone());
@@ -99,6 +104,7 @@ fn submission(reader: &Reader<'_>, task: &Task, run: &Run, since: Time, landers:
         changed_under_review: delivery.is_some_and(|delivery| delivery.has_changed_under_review),
         subject_id: id.map(|id| id.to_string()),
         landing,
+        delivery_id,
         ..Item::of(task, since, now, submission_advice(task, run, &gaps, &reader.caller.name))
     }
 }

@@ -2,7 +2,7 @@
 
 use futures_util::future::try_join3;
 use view::LISTED;
-pub use view::{Counts, Item, PauseItem, RingStatus};
+pub use view::{Counts, Item, LanderItem, PauseItem, RingStatus, RunnerItem};
 
 use self::{lists::Lists, sample::Sample};
 use crate::{commands::prelude::*, features::upgrade};
@@ -29,9 +29,9 @@ impl Query for GetRingStatus {
 
     async fn read(self, reader: &Reader<'_>) -> Result<RingStatus> {
         let (ring, wants_roots) = (reader.current_ring(&self.name).await?, self.brief != Some(true));
-        let (sample, mut runner_pauses, is_upgraded) = try_join3(
+        let (sample, (mut runners, mut runner_pauses), is_upgraded) = try_join3(
             Sample::read(reader, &ring.name, wants_roots),
-            runner_pauses(reader, &ring.name),
+            runners_and_pauses(reader, &ring.name),
             upgrade::is_finished(reader.engine),
         )
         .await?;
@@ -46,7 +46,9 @@ impl Query for GetRingStatus {
         counts.dead_ended.at_least |= !is_upgraded;
 
         let mut truncated = has_more_roots || runner_pauses.len() > LISTED;
+        truncated |= runners.len() > LISTED;
         runner_pauses.truncate(LISTED);
+        runners.truncate(LISTED);
         let Lists { mut holds, mut submitted, mut disputed, mut unstaffed, mut live_runs, mut waiting } = lists;
         for (list, count) in [
             (&mut holds, counts.holds),
@@ -67,6 +69,8 @@ impl Query for GetRingStatus {
             paused: ring.paused,
             counts,
             runner_pauses,
+            runners,
+            landers: landers_at_work(sample.landers),
             holds,
             questions,
             submitted,
@@ -80,17 +84,33 @@ impl Query for GetRingStatus {
     }
 }
 
-async fn runner_pauses(reader: &Reader<'_>, ring: &Name) -> Result<Vec<PauseItem>> {
-    let now = reader.engine.now();
-    let mut items = Vec::new();
-    for report in reader.engine.store.query::<PausedRunner>(&ranges::paused_runners(ring)).await? {
-        items.extend(report.pauses.into_iter().filter(|pause| pause.until > now).map(|pause| PauseItem {
+async fn runners_and_pauses(reader: &Reader<'_>, ring: &Name) -> Result<(Vec<RunnerItem>, Vec<PauseItem>)> {
+    let (now, mut runners, mut pauses) = (reader.engine.now(), Vec::new(), Vec::new());
+    for report in reader.engine.store.query::<RunnerReport>(&ranges::runner_reports(ring)).await? {
+        pauses.extend(report.pauses.into_iter().filter(|pause| pause.until > now).map(|pause| PauseItem {
             identity: report.identity.clone(),
             runner: report.runner.clone(),
             seconds_left: pause.until.seconds_since(now),
             pause,
         }));
+        let presence = report.presence.filter(|_| report.present_until > now);
+        runners.extend(presence.map(|presence| RunnerItem {
+            identity: report.identity,
+            runner: report.runner,
+            presence,
+        }));
     }
-    items.sort_by_key(|item| item.pause.until);
-    Ok(items)
+    pauses.sort_by_key(|item| item.pause.until);
+    Ok((runners, pauses))
+}
+
+fn landers_at_work(reports: Vec<LanderReport>) -> Vec<LanderItem> {
+    let at_work = reports.into_iter().filter(|report| !report.activity.repos.is_empty());
+    let item = |LanderReport { identity, lander, activity, .. }| LanderItem {
+        identity,
+        lander,
+        without_review: activity.without_review,
+        testing: activity.testing.len(),
+    };
+    at_work.map(item).take(LISTED).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use futures_util::future::{try_join, try_join_all};
+use futures_util::future::{try_join_all, try_join4};
 
 use super::{slice::Slice, staffing, view::LISTED};
 use crate::{
@@ -60,9 +60,13 @@ impl Sample {
         let blocked = Slice::read(store, Index::Status, all_blocked, if wants_roots { BLOCKED_READ } else { 0 });
         // `claimable` is in the order of lanes, and the list of waiting tasks wants the oldest.
         let oldest_ready = ranges::tasks_in(ring, TaskState::Ready).first(READ);
-        let ((slices, blocked), oldest_ready) =
-            try_join(try_join(try_join_all(work.map(of_work)), blocked), store.seek(Index::Status, &oldest_ready))
-                .await?;
+        let (slices, blocked, oldest_ready, landers) = try_join4(
+            try_join_all(work.map(of_work)),
+            blocked,
+            store.seek(Index::Status, &oldest_ready),
+            reader.landers(ring),
+        )
+        .await?;
         let Ok([held, submitted, disputed, asking, dead_ended, leased, claimable, delayed, outside, unstarted]) =
             <[Slice; 10]>::try_from(slices)
         else {
@@ -81,10 +85,6 @@ impl Sample {
         let mut members = Vec::new();
         if !claimable.is_whole() || walk.tasks.values().any(Task::has_requirements) {
             members = store.query(&ranges::identities()).await?;
-        }
-        let mut landers = Vec::new();
-        if walk.tasks.values().any(|task| task.awaiting_landing().is_some()) {
-            landers = reader.landers(ring).await?;
         }
         let mut unstaffed = Slice::default();
         if !claimable.is_whole() {

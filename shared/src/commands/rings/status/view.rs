@@ -11,6 +11,10 @@ pub struct RingStatus {
     pub counts: Counts,
     /// What runners have stopped using for now, the soonest to be tried again first.
     pub runner_pauses: Vec<PauseItem>,
+    /// The runners that have reported in the last three minutes.
+    pub runners: Vec<RunnerItem>,
+    /// The landers that are at work.
+    pub landers: Vec<LanderItem>,
     pub holds: Vec<Item>,
     /// Tasks that wait for an answer or an approval, and other approval requests that reach you.
     pub questions: Vec<Item>,
@@ -59,7 +63,9 @@ pub struct Item {
     pub command: String,
     /// The signal to decide, or the delivery to review, if that is what it takes.
     pub subject_id: Option<String>,
-    /// That delivery's head.
+    /// For submitted work: its primary delivery.
+    pub delivery_id: Option<DeliveryId>,
+    /// The head of the delivery to review.
     pub commit: Option<Label>,
     /// That delivery's revision.
     pub revision: Option<u32>,
@@ -79,9 +85,52 @@ pub struct PauseItem {
     pub seconds_left: i64,
 }
 
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "StatusRunner")]
+pub struct RunnerItem {
+    pub identity: Name,
+    pub runner: Label,
+    #[serde(flatten)]
+    pub presence: RunnerPresence,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "StatusLander")]
+pub struct LanderItem {
+    pub identity: Name,
+    pub lander: Label,
+    pub without_review: bool,
+    /// How many patches it is testing.
+    pub testing: usize,
+}
+
+impl RingStatus {
+    /// The submitted work that no lander is moving on.
+    pub fn not_landing(&self) -> (Vec<&Item>, Count) {
+        let items = Vec::from_iter(self.submitted.iter().filter(|item| !item.is_landing()));
+        let Counts { submitted, landing, .. } = self.counts;
+        // Of those that were not read, any number may be landing.
+        let count = if landing.at_least {
+            Count { value: items.len(), at_least: true }
+        } else {
+            Count { value: submitted.value.saturating_sub(landing.value), ..submitted }
+        };
+        (items, count)
+    }
+
+    pub fn waiting_for_a_person(&self) -> Count {
+        let Counts { holds, questions, disputed, unstaffed, dead_ended, .. } = self.counts;
+        holds + questions + disputed + unstaffed + dead_ended + self.not_landing().1
+    }
+}
+
 pub(super) const LISTED: usize = 50;
 
 impl Item {
+    pub fn is_landing(&self) -> bool {
+        self.landing.is_some_and(LandingStage::moves_by_itself)
+    }
+
     pub(super) fn of(task: &Task, since: Time, now: Time, advice: (String, String)) -> Self {
         Self { task_id: Some(task.id.clone()), ..Self::titled(task.title.clone(), since, now, advice) }
     }
@@ -96,6 +145,7 @@ impl Item {
             age_seconds,
             command,
             subject_id: None,
+            delivery_id: None,
             commit: None,
             revision: None,
             changed_under_review: false,
