@@ -7,14 +7,15 @@ const { morph } = Reflect.get(window, "Idiomorph");
 
 const POLL_MILLIS = 1000;
 const PATIENCE_MILLIS = 6000;
-// A click that comes this soon after the page has changed under the pointer was meant for what was there before.
+// A click that comes this soon after a button has come under the pointer was meant for what was there before.
 const REACTION_MILLIS = 600;
 const CONTROL = "a, button, summary";
 
 const page = document.getElementById("page");
 const connection = document.getElementById("connection");
 let pointer = { x: -1, y: -1 };
-let shiftedAt = -Infinity;
+/** @type {{control?: Element | null, at: number}} */
+let newcomer = { at: -Infinity };
 let refreshedAt = performance.now();
 let updates = 0;
 
@@ -30,16 +31,30 @@ function isInUse(form) {
   return form instanceof HTMLFormElement && ("busy" in form.dataset || form.querySelector(".problem") !== null || [...form.elements].some(hasInput));
 }
 
+/** @param {Element} element */
+const hasTyping = (element) => [element, ...element.querySelectorAll("form")].some(isInUse);
+
 /** @param {Node} node */
 function mayRemove(node) {
-  if (!(node instanceof HTMLElement)) return true;
-  const hasTyping = [node, ...node.querySelectorAll("form")].some(isInUse);
-  // Taking a row out would move the next one under the pointer. It goes once the pointer has left the list.
-  const holdsPlace = node.parentElement?.matches("[data-rows]:hover") && matchMedia("(hover: hover)").matches;
-  if (!hasTyping && !holdsPlace) return true;
+  if (!(node instanceof HTMLElement) || !hasTyping(node)) return true;
   node.classList.add("gone");
-  node.inert = !hasTyping;
   return false;
+}
+
+/**
+ * Keeps the rows of the list that is pointed at in their places, so that none moves under the pointer. New ones go
+ * last, and one that is gone stays, faded, until the pointer leaves.
+ * @param {Document} fresh
+ */
+function holdRows(fresh) {
+  const list = matchMedia("(hover: hover)").matches ? document.querySelector("[data-rows]:hover") : null;
+  const ghostOf = (/** @type {Element} */ row) => {
+    const ghost = fresh.importNode(row, true);
+    ghost.classList.add("gone");
+    ghost.toggleAttribute("inert", !hasTyping(row));
+    return ghost;
+  };
+  if (list) fresh.getElementById(list.id)?.prepend(...[...list.children].map((row) => fresh.getElementById(row.id) ?? ghostOf(row)));
 }
 
 /** @param {string} name @param {Element} node */
@@ -59,6 +74,7 @@ function show(fresh) {
   if (!page || !replacement) return;
   updates += 1;
   document.dispatchEvent(new CustomEvent("board:fetched", { detail: fresh }));
+  holdRows(fresh);
   const anchor = underPointer()?.closest(`${CONTROL}, textarea, [data-rows] > *`);
   const [top, meaning] = [anchor?.getBoundingClientRect().top ?? 0, meaningOf(underPointer()?.closest(CONTROL))];
   const focusHomes = [...document.querySelectorAll("[tabindex='-1']:focus-within")].reverse();
@@ -70,7 +86,8 @@ function show(fresh) {
     },
   });
   if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - top);
-  if (meaningOf(underPointer()?.closest(CONTROL)) !== meaning) shiftedAt = performance.now();
+  const control = underPointer()?.closest(CONTROL);
+  if (meaningOf(control) !== meaning) newcomer = { control, at: performance.now() };
   // If what had the focus is gone, the keyboard goes on from its section, and not from the next row's button.
   if (document.activeElement === document.body || document.activeElement?.closest("[inert]")) {
     /** @type {HTMLElement | undefined} */ (focusHomes.find((home) => home.isConnected))?.focus({ preventScroll: true });
@@ -116,12 +133,14 @@ document.addEventListener("pointerout", (event) => {
   if (list && !list.contains(/** @type {Node | null} */ (event.relatedTarget))) list.querySelectorAll(":scope > .gone[inert]").forEach((row) => row.remove());
 });
 
-// The second click of a double click is never a decision, even on the next page.
+// The second click of a double click is never a decision, even on the next page. `detail` counts the clicks, and is 0
+// for a key.
 document.addEventListener(
   "click",
   (event) => {
-    const isTooSoon = event.detail > 0 && performance.now() - shiftedAt < REACTION_MILLIS && /** @type {Element} */ (event.target).closest("button");
-    if ((event.detail > 1 && /** @type {Element} */ (event.target).closest(CONTROL)) || isTooSoon) event.preventDefault();
+    const control = /** @type {Element} */ (event.target).closest(CONTROL);
+    const isTooSoon = control === newcomer.control && control?.matches("button") && performance.now() - newcomer.at < REACTION_MILLIS;
+    if (control && event.detail > (isTooSoon ? 0 : 1)) event.preventDefault();
   },
   true,
 );
