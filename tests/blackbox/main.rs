@@ -43,6 +43,7 @@ mod staging;
 mod status;
 mod stored_formats;
 mod stream;
+mod supervision;
 mod table;
 mod tasks;
 mod tidying;
@@ -95,6 +96,7 @@ fn main() {
         status::CASES,
         stored_formats::CASES,
         stream::CASES,
+        supervision::CASES,
         table::CASES,
         tasks::CASES,
         tidying::CASES,
