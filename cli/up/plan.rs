@@ -5,12 +5,13 @@ use std::{collections::BTreeSet, path::Path};
 use anyhow::{Context, Result, ensure};
 use chorus_shared::{
     catalog::{self, Entry},
+    catalog::{set_default, set_task_defaults},
     commands::{
         graph::apply_plan::{AppliedPlan, ApplyPlan},
         tasks::get::GetTask,
     },
     contract::Command,
-    domain::{DeliveryKind, DoneWhen, Name, ON_ORIGIN, TaskId},
+    domain::{DoneWhen, Name, ON_ORIGIN, TaskId},
 };
 use serde_json::{Map, Value, json};
 
@@ -30,12 +31,6 @@ pub struct Plan {
 
 fn command() -> Result<&'static Entry> {
     catalog::find(ApplyPlan::SPEC.name).context("it is in the catalog")
-}
-
-fn set_default(fields: &mut Map<String, Value>, name: &str, value: Value) {
-    if fields.get(name).is_none_or(|given| given.is_null() || given == "") {
-        fields.insert(name.into(), value);
-    }
 }
 
 impl Plan {
@@ -70,10 +65,7 @@ impl Plan {
         };
         let mut branches = BTreeSet::new();
         for task in tasks.iter_mut().filter_map(Value::as_object_mut) {
-            set_default(task, "base_repo", json!(base_repo));
-            if task.get("expects") != Some(&json!(DeliveryKind::Report)) {
-                set_default(task, "done_when", json!(DoneWhen::Merged));
-            }
+            set_task_defaults(task, json!(base_repo), json!(DoneWhen::Merged));
             if !task["base_repo"].as_str().is_some_and(|name| repo.is_named(name)) {
                 continue;
             }

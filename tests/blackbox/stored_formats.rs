@@ -80,6 +80,10 @@ async fn every_released_format_opens_whole(world: &World) {
         assert_like!(admin.status().await, {
             "questions": [{}], "counts": {"questions": {"value": 1, "at_least": false}}
         });
+        let activity = admin.ok("rings.activity", json!({"name": admin.ring})).await;
+        let done = admin.tasks(json!({"state": "done"})).await;
+        assert!(done.len() > 1);
+        assert_eq!(entries(&activity["recently_done"]).len(), done.len(), "{done:#?}");
         for task in admin.tasks(json!({})).await {
             let _ = admin.call("tasks.cancel", json!({"task_id": task["id"]})).await;
             admin.on("tasks.delete", &task["id"]).await;

@@ -46,7 +46,7 @@ async fn the_end_of_a_log_can_be_read_alone(World { ann, .. }: &World) {
     assert_eq!(pluck(entries(&rest["chunks"]), "text"), json!(["four"]));
 }
 
-async fn a_checks_output_is_kept_until_its_next_result(World { ann, .. }: &World) {
+async fn a_checks_output_is_kept_until_its_next_result(World { ann, bob, .. }: &World) {
     let claim = ann.start(json!({})).await;
     let delivery = ann.deliver(&claim, json!({"kind": "patch", "commits": ["c1"]})).await;
     let outputs = json!([{"name": "tests", "text": "1 failed\n".repeat(200)}]);
@@ -59,6 +59,13 @@ async fn a_checks_output_is_kept_until_its_next_result(World { ann, .. }: &World
     assert_eq!(shown().await, outputs);
     ann.ok("deliveries.update", result("passed")).await;
     assert_eq!(shown().await[0], Value::Null);
+
+    bob.ok("deliveries.update", with(result("failed"), json!({"check_outputs": outputs}))).await;
+    let excuse = json!({"check_outputs": [{"name": "tests", "text": "only a flake"}]});
+    ann.ok("deliveries.update", with(result("failed"), excuse)).await;
+    let late = json!([{"name": "tests", "status": "passed", "commit": "c0"}]);
+    bob.ok("deliveries.update", json!({"delivery_id": delivery, "checks": late})).await;
+    assert_eq!(shown().await, outputs);
 }
 
 async fn a_large_plan_hides_no_finished_task(World { ann, ring, .. }: &World) {

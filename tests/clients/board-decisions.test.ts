@@ -60,7 +60,7 @@ test("work is read, sent back with a comment on a line, and approved from what c
   await press(page, "Request changes");
   assert.match(await page.getByRole("alert").innerText(), /Say what should change/);
   await page.getByLabel("Feedback").pressSequentially("LGTM\n");
-  await page.locator(".lines > .added", { hasText: "two" }).click({ position: { x: 20, y: 5 } });
+  await page.locator(".lines > .added", { hasText: "two" }).dblclick({ position: { x: 20, y: 5 } });
   await page.keyboard.type("Not two");
   await page.getByLabel("Line", { exact: true }).first().press("Enter");
   assert.deepEqual(await reviewsOf(first), []);
@@ -75,6 +75,18 @@ test("work is read, sent back with a comment on a line, and approved from what c
   await lookThenPress(page.locator("#decision"), "Approve", 2);
   await region(page, "Done").getByText("Parse dates").waitFor();
   assert.equal((await reviewsOf(second)).length, 1);
+});
+
+test("a comment on a removed line quotes it", async () => {
+  const { create, submit } = await staffedRing();
+  const diff = { files: [{ path: "auth.py", patch: "@@ -1,2 +1 @@\n-check()\n drop()\n" }] };
+  const delivery = await submit(await create("Simplify", { done_when: "approved" }), { kind: "patch", commits: ["abc"], diff });
+  const page = await logIn(`review=${delivery}`);
+  await page.locator(".lines > .removed").click({ position: { x: 20, y: 5 } });
+  await page.keyboard.type("Keep it");
+  await press(page, "Request changes");
+  await region(page, "Ready").getByText("Simplify").waitFor();
+  assert.equal((await reviewsOf(delivery))[0].comments[0].text, "On the line that was removed here, `check()`: Keep it");
 });
 
 test("work that changes or ends while it is being read is not approved", async () => {
@@ -92,6 +104,12 @@ test("work that changes or ends while it is being read is not approved", async (
   await page.getByText("This has changed since you opened it").waitFor();
   assert.match(await page.locator("#work").innerText(), /Delete nothing/);
   assert.equal(await page.getByLabel("Feedback").inputValue(), "Fine");
+  // The reply to any other action is a page for the new revision, whose form must not be let in.
+  await page.route(/seen=/, (route) => route.fulfill({ status: 204 }));
+  await press(page, "Pause ring");
+  await page.getByText("Pause ring: done").waitFor();
+  assert.equal(await page.locator("[name=revision][value='2']").count(), 0);
+  await page.unrouteAll();
 
   await call("tasks.cancel", { task_id, transition_id: task_id });
   await page.getByText("This attempt is over").waitFor();

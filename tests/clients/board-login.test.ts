@@ -73,7 +73,7 @@ test("someone in no ring can log out, and a wrong key is refused", async () => {
   await press(page, "Log out");
   await page.getByLabel("API key").fill(api_key);
   await button(page, "Log in").click();
-  await page.getByText("you are in no ring yet").waitFor();
+  await page.getByText("You are in no ring yet").waitFor();
   await button(page, "Log out").click();
   await page.getByLabel("API key").fill("cho_wrong");
   await button(page, "Log in").click();

@@ -14,10 +14,11 @@ test("a task is created with blockers, a start time and a gate, and a mistake ke
   const page = await logIn(`ring=${ring}&view=new`, { timezoneId: "Asia/Tokyo" });
   const fields = { Title: "From the board", Repository: "acme/shop ", Capabilities: "r".repeat(200), "Not before": "2099-01-01T09:00" };
   for (const [label, text] of Object.entries(fields)) await page.getByLabel(label).fill(text);
+  await page.getByLabel("Title").press("Enter");
   await page.getByLabel("Done when").selectOption("Approved");
   await page.getByLabel("Comes first").check();
   await press(page, "Create task");
-  assert.match(await page.getByRole("alert").innerText(), /Capabilities.* must be/);
+  assert.match(await page.getByRole("alert").innerText(), /capabilities.* must be/);
   await page.getByLabel("Capabilities").fill("rust, sql");
   await lookThenPress(page.locator("main"), "Create task", 2);
   await region(page, "Blocked").getByText("From the board").click();
@@ -33,6 +34,22 @@ test("a task is created with blockers, a start time and a gate, and a mistake ke
   await press(page, "Start now");
   await button(page, "Start now").waitFor({ state: "hidden" });
   assert.partialDeepStrictEqual(await getTask(tasks[1].id), { state: "ready", not_before: null });
+});
+
+test("new work goes to the runners' repository, and has to be merged if there is a lander", async () => {
+  const { ring, work } = await staffedRing();
+  await work("runners.report", { ring, runner: "laptop", presence: { agents: "claude", repos: ["acme/shop"], needs_repo: true, jobs: 1, working: 0 } });
+  await work("landing.report", { ring, lander: "laptop", repos: ["acme/shop"] });
+  const page = await logIn(`ring=${ring}&view=new`);
+  await page.getByLabel("Title").fill("alone");
+  await press(page, "Create task");
+  await region(page, "Ready").getByText("alone").waitFor();
+  await page.goto(`${url}/board?ring=${ring}&view=plan`);
+  await page.getByLabel("The plan").fill("name: p\ntasks: [{key: a, title: planned}]");
+  await press(page, "Apply plan");
+  await page.locator("#picture").waitFor();
+  const suited = { base_repo: "acme/shop", done_when: "merged" };
+  assert.partialDeepStrictEqual((await call<{ tasks: Task[] }>("tasks.list", { ring })).tasks, [suited, suited]);
 });
 
 test("the example plan's graph has an arrow for each dependency, and none runs behind a task", async () => {
@@ -63,6 +80,17 @@ test("the example plan's graph has an arrow for each dependency, and none runs b
   assert.deepEqual(beforeRollOut.sort(), ["Test both flows with a virtual authenticator", "Write the help page on passkeys", "jira SEC-412"]);
 });
 
+test("a graph with too many long arrows is drawn in part, and says so", async () => {
+  const { ring } = await staffedRing();
+  const tasks = Array.from({ length: 120 }, (_, step) => ({ key: `k${step}`, title: `step ${step}`, blocked_by: ["k0", `k${step - 1}`].slice(0, step) }));
+  await call("plans.apply", { ring, name: "chain", tasks });
+  const page = await logIn(`ring=${ring}&view=graph`);
+  await page.getByText("this is 96 of its tasks").waitFor();
+  await page.getByRole("link", { name: "step 0" }).click();
+  await page.locator("#neighbours").waitFor();
+  assert.equal(await page.locator(".edge").count(), 119);
+});
+
 test("counts, lists and searches stay true behind a large plan, on a phone too", async () => {
   const { ring, end, ask, create, submit } = await staffedRing();
   await end("finished early", "completed");
@@ -88,6 +116,8 @@ test("counts, lists and searches stay true behind a large plan, on a phone too",
     await page.goto(`${url}/board?${new URLSearchParams({ ring, search })}`);
     assert.equal(await page.locator("#results").getByText(found).count(), 1, search);
   }
+  await page.goto(`${url}/board?ring=${ring}&assignee=@${ring}`);
+  await page.locator("#results").getByText("finished early").waitFor();
   await page.goto(`${url}/board?ring=${ring}&assignee=No+One`);
   await page.getByText("No task matches.").waitFor();
   await page.goto(`${url}/board?ring=${ring}`);

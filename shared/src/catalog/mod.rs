@@ -6,6 +6,7 @@
 mod conform;
 mod defaults;
 mod entry;
+mod plan_defaults;
 mod plan_text;
 mod run_keys;
 mod shape;
@@ -13,6 +14,7 @@ mod size;
 mod write;
 
 pub use entry::Entry;
+pub use plan_defaults::{set_default, set_task_defaults};
 pub use plan_text::parse_plan;
 pub use shape::{Field, Shape};
 pub use size::{require_parsable, require_within};

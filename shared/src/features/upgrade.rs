@@ -1,7 +1,7 @@
 //! Bringing the rows of an older format up to date, while the service goes on.
 //!
 //! Every row of format 1 can be read as it is. What format 2 adds is what leads to a row: the index entries of stuck
-//! tasks, the traces that a deletion follows, and the jobs that tidy up. Each step can be repeated.
+//! tasks and of runs' endings, the traces that a deletion follows, and the jobs that tidy up. Each step can be repeated.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::time::Instant;
 
 use crate::{
-    domain::{Code, Name, Pull, Result, Signal, Task, TaskId, WebhookDelivery},
+    domain::{Code, EventBatch, Name, Pull, Result, Signal, Task, TaskId, WebhookDelivery},
     engine::{Engine, Tx, TxResult, UnitOfWork},
     features::{jobs, tasks, tidying},
     store::{
@@ -72,7 +72,10 @@ fn may_be_outdated(engine: &Engine, row: &Row, placement: &Placement) -> bool {
         }
         RowKind::Receipt => task_in_receipt(row).is_some(),
         RowKind::Chunk | RowKind::Text => true,
-        RowKind::Events | RowKind::Trace | RowKind::Other => false,
+        RowKind::Events => {
+            placement.status.is_none() && row.decode_or_skip::<EventBatch>().is_some_and(|batch| batch.is_an_ending())
+        }
+        RowKind::Trace | RowKind::Other => false,
     }
 }
 
@@ -124,7 +127,12 @@ impl UnitOfWork for UpgradeRow {
                     jobs::discard_chunks_unless_accepted(tx, job, &Name::first_ring());
                 }
             }
-            RowKind::Events | RowKind::Trace | RowKind::Other => {}
+            RowKind::Events => {
+                if let Some(batch) = tx.get::<EventBatch>(key).await? {
+                    tx.put(&batch);
+                }
+            }
+            RowKind::Trace | RowKind::Other => {}
         }
         tx.commit().await
     }

@@ -1,7 +1,4 @@
-use crate::{
-    commands::prelude::*,
-    store::{IndexEntry, Range, Store},
-};
+use crate::commands::prelude::*;
 
 /// Show how a ring's runs have been ending lately, and what it finished last.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -39,10 +36,11 @@ impl Query for GetRingActivity {
 
     async fn read(self, reader: &Reader<'_>) -> Result<RingActivity> {
         let (store, ring) = (&reader.engine.store, reader.ring(&self.name).await?);
-        let (index_entries, is_cut_short) = latest_endings(store, &ring.name).await?;
-        let mut batches: Vec<EventBatch> =
+        let latest = ranges::endings(&ring.name).reversed_if(true).first(ENDINGS);
+        let index_entries = store.seek(Index::Status, &latest).await?;
+        let is_cut_short = index_entries.len() == ENDINGS;
+        let batches: Vec<EventBatch> =
             store.get_readable(index_entries.into_iter().map(|index_entry| index_entry.key).collect()).await?;
-        batches.retain(EventBatch::is_an_ending);
 
         let [newest, oldest] =
             [batches.first(), batches.last()].map(|batch| batch.map_or(reader.engine.now(), |batch| batch.at));
@@ -76,17 +74,4 @@ impl Query for GetRingActivity {
             .collect();
         Ok(RingActivity { bucket_seconds, buckets, recently_done, has_more_done })
     }
-}
-
-/// Newest first, and whether there are more. Format 1 didn't index endings, so the latest events are looked at too.
-async fn latest_endings(store: &Store, ring: &Name) -> Result<(Vec<IndexEntry>, bool)> {
-    let latest = |range: Range| range.reversed_if(true).first(ENDINGS);
-    let mut entries = store.seek(Index::Status, &latest(ranges::endings(ring))).await?;
-    let is_cut_short = entries.len() == ENDINGS;
-    if !is_cut_short {
-        entries.extend(store.seek(Index::Feed, &latest(ranges::ring_events(ring))).await?);
-        entries.sort_by(|one, other| other.sort.cmp(&one.sort));
-        entries.dedup();
-    }
-    Ok((entries, is_cut_short))
 }

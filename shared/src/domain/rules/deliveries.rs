@@ -116,13 +116,22 @@ impl Delivery {
         ensure_at_most(self.checks.len(), limits::CHECKS_PER_DELIVERY, "checks a delivery")
     }
 
-    fn keep_outputs(&mut self, checks: &[Check], outputs: &[CheckOutput], texts: &mut LongTexts) -> Result<()> {
-        self.check_outputs.retain(|kept| checks.iter().all(|check| check.name != kept.check.name));
-        for CheckOutput { name, text } in outputs {
-            let not_given = || Error::invalid("check_outputs", format!("names `{name}`, which is not among `checks`"));
-            let check = self.pinned(checks.iter().rfind(|check| check.name == *name).ok_or_else(not_given)?);
-            self.check_outputs.extend(texts.keep_prose(Some(text)).map(|text| StoredCheckOutput { check, text }));
+    /// Only results at the head keep their output. What another said of a failure is not an author's to replace.
+    fn keep_outputs(&mut self, fields: &DeliveryFields, is_author: bool, texts: &mut LongTexts) -> Result<()> {
+        let (head, given) = (self.head().cloned(), fields.checks.as_deref().unwrap_or_default());
+        let counts = |check: &Check| check.commit == head && !(is_author && self.outside_failures.contains(check));
+        let results = Vec::from_iter(given.iter().map(|check| self.pinned(check)).filter(counts));
+        let result_of = |name: &Label| results.iter().rfind(|check| check.name == *name).cloned();
+        self.check_outputs.retain(|kept| kept.check.commit == head && result_of(&kept.check.name).is_none());
+        for CheckOutput { name, text } in fields.check_outputs.iter().flatten() {
+            if given.iter().all(|check| check.name != *name) {
+                return Err(Error::invalid("check_outputs", format!("names `{name}`, which is not among `checks`")));
+            }
+            if let Some(check) = result_of(name) {
+                self.check_outputs.extend(texts.keep_prose(Some(text)).map(|text| StoredCheckOutput { check, text }));
+            }
         }
+        self.check_outputs.sort_by_key(|kept| self.outside_failures.contains(&kept.check));
         let excess = self.check_outputs.len().saturating_sub(limits::CHECK_OUTPUTS_PER_DELIVERY);
         self.check_outputs.drain(..excess);
         Ok(())
@@ -215,7 +224,7 @@ impl Change {
             );
         }
         delivery.merge_checks(checks)?;
-        delivery.keep_outputs(checks, fields.check_outputs.as_deref().unwrap_or_default(), &mut self.texts)?;
+        delivery.keep_outputs(fields, is_author, &mut self.texts)?;
 
         if is_author && delivery.required && fields.required_for_completion == Some(false) {
             return Err(self.author_refusal("unmark it as required"));

@@ -36,7 +36,11 @@ pub async fn page(visit: &Visit<'_>, ring: &Name) -> Result<Page> {
         visit.call(GetUsage { ring: ring.clone(), by: Some(Grouping::Agent), since, until: None }),
     )
     .await?;
-    let content = html! { div.narrow { h1 { "Fleet" } (runners(&status)) (landing(&status, queue)) (spend(&usage)) } };
+    let content = html! { div.narrow {
+        h1 { "Fleet" }
+        @if status.paused { p.banner { "The ring is paused. Running tasks go on, and approved work still lands." } }
+        (runners(&status)) (landing(&status, queue)) (spend(&usage))
+    } };
     Ok(Page { refresh_seconds: 5, ..Page::new("Fleet", content) })
 }
 
@@ -53,7 +57,7 @@ fn runners(status: &RingStatus) -> Html {
 fn runner(status: &RingStatus, RunnerItem { identity, runner, presence }: &RunnerItem) -> Html {
     let pauses =
         Vec::from_iter(status.runner_pauses.iter().filter(|it| it.identity == *identity && it.runner == *runner));
-    let (colour, state) = match (presence.working, pauses.is_empty()) {
+    let (colour, state) = match (presence.working, pauses.is_empty() && !status.paused) {
         (1.., _) => ("running", "Working"),
         (0, false) => ("blocked", "Paused"),
         (0, true) => ("todo", "Idle"),

@@ -6,7 +6,7 @@ use super::{
     actions, assets,
     forms::Form,
     visit::{Page, Visit, link},
-    widgets::with_code,
+    widgets::sentence,
 };
 use crate::domain::{Error, Name, Ring};
 
@@ -45,7 +45,7 @@ pub fn problem(error: &Error, visit: Option<&Visit<'_>>) -> Html {
     let content = html! {
         main.alone {
             h1 { "That didn't work" }
-            div.problem role="alert" { p { (with_code(&error.message)) } (actions::other_edit(error)) }
+            div.problem role="alert" { (sentence(&error.message)) (actions::other_edit(error)) }
             p { a href="board" { "Back to the board" } }
             @if let Some(visit) = visit { (log_out(visit)) }
         }
@@ -84,7 +84,7 @@ fn tools(visit: &Visit<'_>, header: &Header<'_>) -> Html {
     let (paused, label) = if header.is_paused { ("false", "Resume ring") } else { ("true", "Pause ring") };
     html! {
         div.tools {
-            @if header.is_paused { span.pill.blocked { "Paused" } }
+            @if header.is_paused { span.pill.blocked { "Paused: no new task starts" } }
             @if visit.caller.is_admin {
                 (Form::new(visit, "rings.update", &[("name", ring), ("paused", paused)]).button(label))
             }

@@ -97,20 +97,28 @@ fn member_meant<'a>(typed: &str, members: &'a [Name]) -> Option<&'a Name> {
 async fn results(visit: &Visit<'_>, ring: &Name, members: &[Name]) -> Result<Page> {
     let group = OPEN.iter().chain(&ENDED).find(|group| group.key == visit.asked("state"));
     let typed = visit.asked("assignee");
-    let assignee = member_meant(typed, members).cloned().or(typed.parse().ok()).filter(|_| !typed.is_empty());
+    let agent = member_meant(typed, members).cloned().or(typed.parse().ok()).filter(|_| !typed.is_empty());
     let paging = Paging {
         start: PageStart { limit: Some(limits::PAGE_ROWS), after: visit.asked_label("after") },
         reverse: Some(true),
     };
-    let search = visit
-        .asked_label("search")
-        .map(|Label(text)| Label(text.strip_prefix('@').filter(|name| !name.is_empty()).unwrap_or(&text).into()));
+    let search = match visit.asked("search") {
+        "" => agent.as_ref().map(Name::as_str),
+        text => Some(member_meant(text, members).map_or(text, Name::as_str)),
+    };
+    let search =
+        search.map(|text| Label(text.strip_prefix('@').filter(|name| !name.is_empty()).unwrap_or(text).into()));
     let (state, execution_state) = (group.and_then(|group| group.state), group.and_then(|group| group.execution_state));
 
     let mut found = TaskPage { tasks: Vec::new(), end: Default::default() };
-    if assignee.is_some() || typed.is_empty() {
-        found = visit.call(ListTasks { ring: ring.clone(), state, execution_state, assignee, search, paging }).await?;
+    if agent.is_some() || typed.is_empty() {
+        found = visit
+            .call(ListTasks { ring: ring.clone(), state, execution_state, assignee: None, search, paging })
+            .await?;
     }
+    found
+        .tasks
+        .retain(|task| agent.is_none() || [&task.assignee, &task.claimed_by, &task.last_worker].contains(&&agent));
     let (TaskPage { tasks, end }, is_later_page) = (found, !visit.asked("after").is_empty());
     let title = group.map_or("Matching tasks", |group| group.title);
     let content = html! {
@@ -133,7 +141,7 @@ fn filters(visit: &Visit<'_>, ring: &Name, members: &[Name]) -> Html {
             input type="hidden" name="ring" value=(ring);
             input type="search" name="search" value=(visit.asked("search")) maxlength=(limits::LABEL_CHARS)
                 aria-label="Search" placeholder="Search titles, agents, repos";
-            input name="assignee" value=(visit.asked("assignee")) list="members" aria-label="Assignee" placeholder="Assignee";
+            input name="assignee" value=(visit.asked("assignee")) list="members" aria-label="Agent or assignee" placeholder="Agent or assignee";
             datalist #members { @for name in members { option value=(name) {} } }
             select name="state" aria-label="State" {
                 option value="" { "All states" }

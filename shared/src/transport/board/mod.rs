@@ -169,7 +169,7 @@ async fn page(visit: &Visit<'_>, ring: &Name, task: Option<&TaskView>) -> Result
         (None, "fleet") => fleet::page(visit, ring).await,
         (None, "inbox") => inbox::page(visit).await,
         (None, "new") => planning::new_task_page(visit, ring).await,
-        (None, "plan") => Ok(planning::plan_page(visit, ring)),
+        (None, "plan") => planning::plan_page(visit, ring).await,
         (None, _) => home::page(visit, ring).await,
     }
 }

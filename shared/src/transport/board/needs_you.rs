@@ -33,6 +33,8 @@ struct Row {
     title: String,
     detail: Html,
     action: Html,
+    /// How many of the status's items it stands for.
+    items: usize,
 }
 
 pub async fn page(visit: &Visit<'_>, ring: &Name) -> Result<Page> {
@@ -57,7 +59,8 @@ pub async fn section(visit: &Visit<'_>, status: &RingStatus, most_of_each: usize
     rows.extend(status.unstaffed.iter().take(most_of_each).map(|item| Row::of(item, "todo", "No taker", html! {})));
 
     let (total, dead_ended, ring) = (status.waiting_for_a_person(), status.counts.dead_ended, status.ring.as_str());
-    let unshown = Count { value: total.value.saturating_sub(rows.len() + dead_ended.value), ..total };
+    let shown: usize = rows.iter().map(|row| row.items).sum();
+    let unshown = Count { value: total.value.saturating_sub(shown + dead_ended.value), ..total };
     Ok(html! {
         section #needs-you .panel aria-labelledby="needs-you-title" tabindex="-1" {
             h2 #needs-you-title { "Needs you" @if total != Count::default() { span.count { (total) } } }
@@ -88,6 +91,7 @@ impl Row {
             title: item.title.to_string(),
             detail: html! { p.quiet { (with_code(&item.detail)) " · " (time(item.since)) } },
             action,
+            items: 1,
         }
     }
 
@@ -123,12 +127,15 @@ fn submission(item: &Item) -> Row {
 async fn questions(visit: &Visit<'_>, status: &RingStatus) -> Result<Vec<Row>> {
     let read = async |item: &Item| {
         let signal_id = SignalId::from_text(item.subject_id.clone().unwrap_or_default());
+        let sharing = status.questions.iter().filter(|other| other.subject_id == item.subject_id);
+        let titles = Vec::from_iter(sharing.map(|other| other.title.to_string()));
         // A question to someone else may not be the visitor's to read.
         let Ok(signal) = visit.call(GetSignal { signal_id }).await else {
-            return (false, Row::of(item, "blocked", "Question", html! {}));
+            return (false, Row { items: titles.len(), ..Row::of(item, "blocked", "Question", html! {}) });
         };
-        let title = item.task_id.as_ref().map_or("Approval request".into(), |_| item.title.to_string());
-        (requests::is_addressed_to_visitor(visit, &signal), question(visit, &signal, item.task_id.clone(), title))
+        let title = item.task_id.as_ref().map_or("Approval request".into(), |_| titles.join(" · "));
+        let row = Row { items: titles.len(), ..question(visit, &signal, item.task_id.clone(), title) };
+        (requests::is_addressed_to_visitor(visit, &signal), row)
     };
     // Several tasks may wait on one request, which is answered once.
     let is_first = |(position, item): &(usize, &Item)| {
@@ -162,7 +169,16 @@ async fn unlisted_questions(visit: &Visit<'_>, status: &RingStatus) -> Result<Ve
 
 fn question(visit: &Visit<'_>, signal: &SignalView, task: Option<TaskId>, title: String) -> Row {
     let (detail, action) = (requests::text(signal), requests::controls(visit, signal));
-    Row { id: format!("Question-{}", signal.id), colour: "blocked", kind: "Question", task, title, detail, action }
+    Row {
+        id: format!("Question-{}", signal.id),
+        colour: "blocked",
+        kind: "Question",
+        task,
+        title,
+        detail,
+        action,
+        items: 1,
+    }
 }
 
 fn task_button(visit: &Visit<'_>, item: &Item, command: &str, label: &str) -> Html {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use futures_util::future::{try_join, try_join_all};
+use futures_util::future::{try_join_all, try_join3};
 use maud::{Html, html};
 use serde_json::{Map, Value, json};
 
@@ -12,8 +12,8 @@ use super::{
 };
 use crate::{
     catalog,
-    commands::{identities::list::ListIdentities, tasks::list::ListTasks},
-    domain::{Capability, Code, Name, Result, TaskState, Time, digest, limits},
+    commands::{identities::list::ListIdentities, rings::status::GetRingStatus, tasks::list::ListTasks},
+    domain::{Capability, Code, DoneWhen, Name, Result, TaskState, Time, digest, limits},
     paging::Paging,
     views::TaskView,
 };
@@ -24,6 +24,12 @@ const BLOCKER: &str = "blocked_by.";
 const CANDIDATES_OF_EACH_STATE: usize = 25;
 const EDITABLE: [&str; 9] =
     ["title", "body", "priority", "assignee", "base_repo", "base_branch", "capabilities", "expects", "done_when"];
+const GATES: [(&str, &str); 4] = [
+    ("", "The ring's default"),
+    ("delivered", "Delivered, with no review"),
+    ("approved", "Approved"),
+    ("merged", "Merged"),
+];
 
 pub fn fingerprint(value: &str) -> String {
     digest(value.replace("\r\n", "\n").replace('\r', "\n").trim())
@@ -49,6 +55,19 @@ impl TaskForm {
             task.done_when.to_string(),
         ];
         Self(EDITABLE.into_iter().zip(values).collect())
+    }
+
+    /// For new work: the repository that all the ring's runners serve, and a merge as its gate if a lander is at work.
+    async fn suited_to(visit: &Visit<'_>, ring: &Name) -> Result<Self> {
+        let status = visit.call(GetRingStatus { name: ring.clone(), brief: Some(true) }).await?;
+        let offers = Vec::from_iter(status.runners.iter().map(|runner| &runner.presence.repos));
+        let common = offers.iter().copied().flatten().find(|repo| offers.iter().all(|offer| offer.contains(*repo)));
+        let mut form = Self::default();
+        if let Some(repo) = common {
+            form.0.insert("base_repo", repo.to_string());
+            form.0.extend((!status.landers.is_empty()).then(|| ("done_when", DoneWhen::Merged.to_string())));
+        }
+        Ok(form)
     }
 
     fn get(&self, name: &str) -> &str {
@@ -90,8 +109,6 @@ impl TaskForm {
         let assignees =
             Vec::from_iter([("", "Anyone")].into_iter().chain(members.iter().map(|it| (it.as_str(), it.as_str()))));
         let kinds = [("", "Anything"), ("patch", "A patch"), ("pr", "A pull request"), ("report", "A report")];
-        let gates =
-            [("", "The ring's default"), ("delivered", "Delivered"), ("approved", "Approved"), ("merged", "Merged")];
         html! {
             label { "Title" input name="title" value=(self.get("title")) maxlength=(limits::TITLE_CHARS) required; }
             // A browser drops the first line break of a text area.
@@ -100,7 +117,7 @@ impl TaskForm {
                 (self.line("base_repo", "Repository", "None"))
                 (self.line("base_branch", "Branch", "The runner's"))
                 (self.choice("expects", "Expects", &kinds))
-                (self.choice("done_when", "Done when", &gates))
+                (self.choice("done_when", "Done when", &GATES))
             }
             div.row {
                 label { "Priority" input name="priority" type="number" value=(self.get("priority")) placeholder="0"; }
@@ -152,6 +169,12 @@ pub fn read_plan(input: &mut Map<String, Value>) -> Result<()> {
             Code::ValidationError.because(format!("the plan is for the ring {ring}; switch to that ring first"))
         );
     }
+    tidy(input);
+    let [base_repo, done_when] = ["base_repo", "done_when"].map(|name| input.shift_remove(name).unwrap_or_default());
+    let tasks = plan.get_mut("tasks").and_then(Value::as_array_mut).into_iter().flatten();
+    for task in tasks.filter_map(Value::as_object_mut) {
+        catalog::set_task_defaults(task, base_repo.clone(), done_when.clone());
+    }
     input.extend(plan);
     Ok(())
 }
@@ -192,12 +215,12 @@ fn tabs(visit: &Visit<'_>, ring: &Name) -> Html {
 }
 
 pub async fn new_task_page(visit: &Visit<'_>, ring: &Name) -> Result<Page> {
-    let (members, candidates) = try_join(members(visit, ring), candidates(visit, ring)).await?;
-    let blank = TaskForm::default();
+    let (members, candidates, fields) =
+        try_join3(members(visit, ring), candidates(visit, ring), TaskForm::suited_to(visit, ring)).await?;
     let controls = html! {
-        (blank.controls(&members))
+        (fields.controls(&members))
         div.row {
-            (blank.choice("state", "Starts as", &[("", "Ready"), ("todo", "To do"), ("triage", "Triage")]))
+            (fields.choice("state", "Starts as", &[("", "Ready"), ("todo", "To do"), ("triage", "Triage")]))
             label { "Not before" input name="not_before" type="datetime-local"; }
         }
         @if !candidates.is_empty() {
@@ -215,17 +238,22 @@ pub async fn new_task_page(visit: &Visit<'_>, ring: &Name) -> Result<Page> {
     Ok(Page::new("New task", html! { div.narrow { div.heading { h1 { "New task" } (tabs(visit, ring)) } (form) } }))
 }
 
-pub fn plan_page(visit: &Visit<'_>, ring: &Name) -> Page {
+pub async fn plan_page(visit: &Visit<'_>, ring: &Name) -> Result<Page> {
     const EXAMPLE: &str = "name: search\ntasks:\n  - key: index\n    title: Build the index\n  - key: query\n    \
         title: Answer queries\n    blocked_by: index";
+    let fields = TaskForm::suited_to(visit, ring).await?;
     let controls = html! {
         label { "The plan, in YAML or JSON" textarea.code name="plan" rows="18" placeholder=(EXAMPLE) required {} }
+        fieldset {
+            legend { "For tasks that don't say" }
+            div.row { (fields.line("base_repo", "Repository", "None")) (fields.choice("done_when", "Done when", &GATES)) }
+        }
         p.quiet { "All of it is created, or none. Giving a plan of the same name again adds only its new keys." }
         button.primary { "Apply plan" }
     };
     let (given, graph) = ([("ring", ring.as_str())], link(&[("ring", ring.as_str()), ("view", "graph")]));
     let form = Form::new(visit, "plans.apply", &given).leading_to(graph).around("stack", controls);
-    Page::new("New plan", html! { div.narrow { div.heading { h1 { "New plan" } (tabs(visit, ring)) } (form) } })
+    Ok(Page::new("New plan", html! { div.narrow { div.heading { h1 { "New plan" } (tabs(visit, ring)) } (form) } }))
 }
 
 pub fn edit_form(visit: &Visit<'_>, task: &TaskView, members: &[Name]) -> Html {

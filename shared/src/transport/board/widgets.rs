@@ -124,6 +124,12 @@ pub fn with_code(message: &str) -> Html {
     }
 }
 
+/// A message on its own. A name in backticks at its start keeps its case.
+pub fn sentence(message: &str) -> Html {
+    let (first, rest) = message.split_at(message.ceil_char_boundary(1));
+    html! { p { (with_code(&(first.to_uppercase() + rest))) } }
+}
+
 /// A program's output, without its colour codes.
 pub fn plain_output(text: &str) -> String {
     // A progress bar redraws its line with a carriage return.

@@ -29,6 +29,12 @@ function bodyOf(form, button) {
   return body;
 }
 
+/** A form is emptied once it has been sent, so nothing more can be typed in it meanwhile. @param {HTMLFormElement} form @param {boolean} isBusy */
+function setBusy(form, isBusy) {
+  form.toggleAttribute("data-busy", isBusy);
+  for (const field of form.elements) field.toggleAttribute("readonly", isBusy);
+}
+
 /** Returns what went wrong, if anything did. @param {HTMLFormElement} form @param {HTMLElement | null} button */
 async function send(form, button) {
   const leaves = "leaves" in form.dataset;
@@ -47,7 +53,7 @@ async function send(form, button) {
     location.assign(form.action);
     return null;
   }
-  delete form.dataset.busy;
+  setBusy(form, false);
   form.closest("details")?.removeAttribute("open");
   document.dispatchEvent(new CustomEvent("board:acted", { detail: fresh }));
   confirmDone(words);
@@ -59,20 +65,20 @@ document.addEventListener("submit", async (event) => {
   if (form.method !== "post" || "plain" in form.dataset) return;
   event.preventDefault();
   if ("busy" in form.dataset) return;
-  form.dataset.busy = "";
+  setBusy(form, true);
   const problem = await send(form, event.submitter).catch(() => problemOf("The server didn't answer. It is safe to try again."));
   if (!problem) return;
   // An earlier conflict's hidden fields still say what has been seen.
   form.append(...form.querySelectorAll(".problem input"));
   form.querySelector(".problem")?.remove();
   form.append(problem);
-  delete form.dataset.busy;
+  setBusy(form, false);
 });
 
 document.addEventListener("keydown", (event) => {
   const target = /** @type {Element} */ (event.target);
-  // Enter in a one-line field would press the form's first button, whichever that is. A held key would press it again.
-  const isStray = event.repeat ? target.matches("button") : target.matches("input") && Reflect.get(target, "form")?.querySelector("[name=decision]");
+  // Enter in a one-line field would send a form that is half filled in. A held key would press a button again.
+  const isStray = event.repeat ? target.matches("button") : target.matches("input") && Reflect.get(target, "form")?.querySelector("[name=command]");
   if (event.key === "Enter" && isStray) event.preventDefault();
 });
 

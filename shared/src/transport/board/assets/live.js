@@ -26,13 +26,17 @@ function hasInput(field) {
   return field instanceof HTMLInputElement && (field.type === "checkbox" ? field.checked !== field.defaultChecked : field.value !== field.defaultValue);
 }
 
+/** @param {Node} form */
+const isUnsent = (form) => form instanceof HTMLFormElement && ("busy" in form.dataset || [...form.elements].some(hasInput));
+
 /** Its hidden fields say what the typing was based on, so none of it may change. @param {Node} form */
-function isInUse(form) {
-  return form instanceof HTMLFormElement && ("busy" in form.dataset || form.querySelector(".problem") !== null || [...form.elements].some(hasInput));
-}
+const isInUse = (form) => isUnsent(form) || (form instanceof HTMLFormElement && form.querySelector(".problem") !== null);
 
 /** @param {Element} element */
-const hasTyping = (element) => [element, ...element.querySelectorAll("form")].some(isInUse);
+const hasTyping = (element) => [element, ...element.querySelectorAll("form")].some(isUnsent);
+
+/** The version of what is being decided on, in the part of a page that never changes. @param {Document} page */
+const versionRead = (page) => page.querySelector("[data-read]")?.getAttribute("data-read") ?? "";
 
 /** @param {Node} node */
 function mayRemove(node) {
@@ -57,6 +61,14 @@ function holdRows(fresh) {
   if (list) fresh.getElementById(list.id)?.prepend(...[...list.children].map((row) => fresh.getElementById(row.id) ?? ghostOf(row)));
 }
 
+/** @param {Node} node */
+function mayMorph(node) {
+  if (!(node instanceof HTMLElement)) return true;
+  if (!isInUse(node)) return !("read" in node.dataset);
+  node.classList.remove("gone");
+  return false;
+}
+
 /** @param {string} name @param {Element} node */
 function mayUpdate(name, node) {
   const isPersonsOwn = name === "open" || (["value", "checked", "selected"].includes(name) && node.id === "zoom");
@@ -73,6 +85,11 @@ function show(fresh) {
   const replacement = fresh.getElementById("page");
   if (!page || !replacement) return;
   updates += 1;
+  if (versionRead(fresh) !== versionRead(document)) {
+    // Its forms are for something other than what is on the screen. The next poll asks for the right ones.
+    refreshedAt = -Infinity;
+    return;
+  }
   document.dispatchEvent(new CustomEvent("board:fetched", { detail: fresh }));
   holdRows(fresh);
   const anchor = underPointer()?.closest(`${CONTROL}, textarea, [data-rows] > *`);
@@ -80,7 +97,7 @@ function show(fresh) {
   const focusHomes = [...document.querySelectorAll("[tabindex='-1']:focus-within")].reverse();
   morph(page, replacement, {
     callbacks: {
-      beforeNodeMorphed: (old) => !isInUse(old) && !(old instanceof HTMLElement && "read" in old.dataset),
+      beforeNodeMorphed: mayMorph,
       beforeNodeRemoved: mayRemove,
       beforeAttributeUpdated: mayUpdate,
     },
@@ -100,7 +117,7 @@ async function fetchNews() {
   const address = new URL(location.href);
   const isDue = performance.now() - refreshedAt >= Number(page?.dataset.refresh) * 1000;
   address.searchParams.set("seen", isDue ? "" : (page?.dataset.version ?? ""));
-  address.searchParams.set("read", document.querySelector("[data-read]")?.getAttribute("data-read") ?? "");
+  address.searchParams.set("read", versionRead(document));
   const updatesBefore = updates;
   const response = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MILLIS) });
   if (response.status >= 429) throw new Error(response.statusText);
@@ -146,8 +163,8 @@ document.addEventListener(
 );
 
 addEventListener("beforeunload", (event) => {
-  const isUnsent = (/** @type {HTMLFormElement} */ form) => form.method === "post" && !("plain" in form.dataset) && [...form.elements].some(hasInput);
-  if ([...document.forms].some(isUnsent)) event.preventDefault();
+  const wouldBeLost = (/** @type {HTMLFormElement} */ form) => form.method === "post" && !("plain" in form.dataset) && [...form.elements].some(hasInput);
+  if ([...document.forms].some(wouldBeLost)) event.preventDefault();
 });
 
 document.addEventListener("board:acted", (event) => show(/** @type {CustomEvent<Document>} */ (event).detail));

@@ -73,6 +73,12 @@ fn columns_of(boxes: usize, edges: &[Edge]) -> Vec<usize> {
     columns
 }
 
+/// The time that a layout takes grows with this, which can be the square of the number of boxes.
+pub fn count_waypoints(boxes: usize, edges: &[Edge]) -> usize {
+    let columns = columns_of(boxes, edges);
+    edges.iter().map(|(from, to)| columns[*to].saturating_sub(columns[*from] + 1)).sum()
+}
+
 fn compute(boxes: usize, edges: &[Edge]) -> Layout {
     // The boxes come first, and the waypoints are numbered after them.
     let (mut columns, mut steps, mut routes) = (columns_of(boxes, edges), Vec::new(), Vec::new());

@@ -5,17 +5,17 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     commands::tasks::explain::ExplainTask,
-    domain::{Code, DeliveryKind, DoneWhen, Result},
+    domain::{Code, DeliveryKind, DoneWhen, Result, excerpt},
     transport::board::{
         forms::{Form, text_box},
         visit::{Fields, Visit, link},
-        widgets::{counted, review_link, task_link, with_code},
+        widgets::{counted, review_link, sentence, task_link},
     },
     views::{DeliveryView, TaskView},
 };
 
-/// A box for a comment has three fields, named by these and a key that they share.
-pub const COMMENT_FIELDS: [&str; 3] = ["comment.", "path.", "line."];
+/// A box for a comment has these fields, each with a key that they share after the dot.
+pub const COMMENT_FIELDS: [&str; 4] = ["comment.", "path.", "line.", "removed."];
 
 pub struct Decision<'a> {
     visit: &'a Visit<'a>,
@@ -59,7 +59,7 @@ impl<'a> Decision<'a> {
             @if self.is_over() {
                 p.banner #over role="alert" {
                     "This attempt is over, so there is nothing to decide. "
-                    a href=(task_link(&task.id)) { "The task is " (task.state) "." }
+                    a href=(task_link(&task.id)) { "Go to the task" }
                 }
             } @else if has_changed {
                 p.banner #changed role="alert" {
@@ -69,7 +69,7 @@ impl<'a> Decision<'a> {
             } @else if self.is_authors() {
                 p { "You are an author of this work, so someone else must review it." }
             } @else {
-                @if let Some(wait) = waits.last() { p.sentence { (with_code(&wait.message)) } }
+                @if let Some(wait) = waits.last() { (sentence(&wait.message)) }
                 (self.form())
                 @if task.done_when == DoneWhen::Merged && delivery.is_primary { (self.merge_form()) }
             }
@@ -120,11 +120,15 @@ impl<'a> Decision<'a> {
 
 /// Gathers the boxes that have text in them into the review's `comments`.
 pub fn add_comments(form: &Fields, input: &mut Map<String, Value>) -> Result<()> {
-    let [comment, path, line] = COMMENT_FIELDS;
+    let [comment, path, line, removed] = COMMENT_FIELDS;
     let mut comments = Vec::new();
     for (name, text) in form.iter().filter(|(_, text)| !text.trim().is_empty()) {
         let Some(key) = name.strip_prefix(comment) else { continue };
         let number = form.get(&format!("{line}{key}")).and_then(|number| number.trim().parse::<u32>().ok());
+        let text = match form.get(&format!("{removed}{key}")).filter(|code| !code.is_empty()) {
+            Some(code) => format!("On the line that was removed here, `{}`: {text}", excerpt(code.trim())),
+            None => text.clone(),
+        };
         comments.push((form.get(&format!("{path}{key}")), number, text));
     }
     comments.sort();

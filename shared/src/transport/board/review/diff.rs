@@ -48,13 +48,26 @@ fn lines(patch: &str) -> Vec<Line<'_>> {
     lines
 }
 
-/// What a file's patch adds and removes, in order, wherever in the file that is.
-fn edits(file: &ChangedFile) -> Option<Vec<&str>> {
-    let lines = lines(file.patch.as_deref()?);
-    let edits =
-        Vec::from_iter(lines.iter().filter(|line| ["added", "removed"].contains(&line.kind)).map(|line| line.text));
-    // A binary file or a rename has no lines, and is known by its header.
-    if edits.is_empty() { file.patch.as_deref().map(|whole| vec![whole]) } else { Some(edits) }
+/// All that a file's patch says, but for the line numbers, which other people's work moves.
+fn substance(file: &ChangedFile) -> Option<Vec<&str>> {
+    let is_numbering = |line: &&str| line.starts_with("@@") || line.starts_with("index ");
+    let patch = file.patch.as_deref()?;
+    let kept = Vec::from_iter(patch.split('\n').filter(|line| !is_numbering(line)));
+    // A binary file has no lines, and is known by the hashes in its header.
+    Some(if patch.contains("@@ -") { kept } else { vec![patch] })
+}
+
+/// For each line that is added or removed, the unchanged line above it and its own text. None for the others.
+fn edits<'a>(lines: &[Line<'a>]) -> Vec<Option<(&'a str, &'a str)>> {
+    let mut above = "";
+    let mut edits = Vec::new();
+    for line in lines {
+        if line.kind == "same" {
+            above = line.text;
+        }
+        edits.push(["added", "removed"].contains(&line.kind).then_some((above, line.text)));
+    }
+    edits
 }
 
 fn counterpart<'a>(file: &ChangedFile, other: &'a Diff) -> Option<&'a ChangedFile> {
@@ -63,7 +76,7 @@ fn counterpart<'a>(file: &ChangedFile, other: &'a Diff) -> Option<&'a ChangedFil
 
 /// A file whose patch was cut is never taken to be the same.
 fn is_as_before(file: &ChangedFile, earlier: &Diff) -> bool {
-    edits(file).is_some_and(|now| counterpart(file, earlier).and_then(edits) == Some(now))
+    substance(file).is_some_and(|now| counterpart(file, earlier).and_then(substance) == Some(now))
 }
 
 pub fn comparison(now: &Diff, then: &Diff) -> String {
@@ -92,7 +105,16 @@ fn visible(text: &str) -> String {
     text.chars().map(|it| if is_hidden(it) { it.escape_unicode().to_string() } else { it.to_string() }).collect()
 }
 
-pub fn files(diff: &Diff, earlier: Option<&Diff>, delivery: &DeliveryView, form: Option<&str>) -> Html {
+/// `earlier` is what the visitor last reviewed, with its diff.
+pub fn files(
+    diff: &Diff,
+    earlier: Option<(&DeliveryView, &Diff)>,
+    delivery: &DeliveryView,
+    form: Option<&str>,
+) -> Html {
+    let earlier_reviews = earlier.iter().flat_map(|(delivery, _)| &delivery.reviews);
+    let commented = Vec::from_iter(earlier_reviews.flat_map(|review| &review.comments).map(|comment| &comment.path));
+    let earlier = earlier.map(|(_, diff)| diff);
     let current = delivery.reviews.iter().rev().filter(|review| review.is_current);
     let comments =
         Vec::from_iter(current.flat_map(|review| review.comments.iter().map(|comment| (&review.reviewer, comment))));
@@ -104,11 +126,13 @@ pub fn files(diff: &Diff, earlier: Option<&Diff>, delivery: &DeliveryView, form:
         @if diff.unlisted_files > 0 { p.banner { "Only the first " (diff.files.len()) " are listed. Read the rest in the repository." } }
         @for (number, file) in diff.files.iter().enumerate() {
             @let is_as_before = earlier.is_some_and(|earlier| is_as_before(file, earlier));
-            details.file open[!is_as_before] {
+            @let has_comment = commented.contains(&&file.path);
+            details.file open[!is_as_before || has_comment] {
                 summary {
                     code { (visible(&file.path.0)) }
                     @if let Some((added, removed)) = file.added.zip(file.removed) { span.size.done { "+" (added) } span.size.held { "−" (removed) } }
-                    @if is_as_before { span.pill.todo { "as you last saw it" } }
+                    @if is_as_before && has_comment { span.pill.blocked { "unchanged, though it had a comment" } }
+                    @else if is_as_before { span.pill.todo { "as you last saw it" } }
                     @else if earlier.is_some() { span.pill.review { "changed since your review" } }
                     @if file.patch.is_none() { span.pill.blocked { "too large to show" } }
                 }
@@ -122,22 +146,23 @@ pub fn files(diff: &Diff, earlier: Option<&Diff>, delivery: &DeliveryView, form:
 fn patch(file: &ChangedFile, earlier: Option<&Diff>, comments: &[(&Name, &LineComment)]) -> Html {
     // Each edit that the earlier patch had accounts for one equal edit now.
     let mut seen = HashMap::<_, usize>::new();
-    for edit in earlier.and_then(|earlier| counterpart(file, earlier)).and_then(edits).unwrap_or_default() {
+    let earlier_patch = earlier.and_then(|earlier| counterpart(file, earlier)?.patch.as_deref());
+    for edit in edits(&lines(earlier_patch.unwrap_or_default())).into_iter().flatten() {
         *seen.entry(edit).or_default() += 1;
     }
-    let mut is_new = |line: &Line<'_>| match seen.get_mut(line.text) {
-        _ if earlier.is_none() || !["added", "removed"].contains(&line.kind) => false,
+    let mut is_new = |edit| match seen.get_mut(&edit) {
         Some(left @ 1..) => {
             *left -= 1;
             false
         }
-        _ => true,
+        _ => earlier.is_some(),
     };
+    let lines = lines(file.patch.as_deref().unwrap_or_default());
     let comments = Vec::from_iter(comments.iter().filter(|(_, comment)| comment.path == file.path));
     html! {
         div.lines {
-            @for line in lines(file.patch.as_deref().unwrap_or_default()) {
-                div.(line.kind).fresh[is_new(&line)] data-old=[line.old] data-new=[line.new] { (visible(line.text)) }
+            @for (line, edit) in lines.iter().zip(edits(&lines)) {
+                div.(line.kind).fresh[edit.is_some_and(&mut is_new)] data-old=[line.old] data-new=[line.new] { (visible(line.text)) }
                 @for (reviewer, comment) in comments.iter().filter(|(_, it)| it.line.is_some() && it.line == line.new) {
                     p.remark.prose { strong { (reviewer) } " " (comment.text) }
                 }
@@ -148,15 +173,42 @@ fn patch(file: &ChangedFile, earlier: Option<&Diff>, comments: &[(&Name, &LineCo
 
 /// It serves the keyboard, and a browser with no script. A click on a line puts a copy of it there.
 fn comment_box(number: usize, file: &ChangedFile, form: &str) -> Html {
-    let [comment, path, line] = COMMENT_FIELDS.map(|field| format!("{field}{number}"));
+    let [comment, path, line, removed] = COMMENT_FIELDS.map(|field| format!("{field}{number}"));
     html! {
         details.commenting {
             summary { "Comment on this file" }
             div.remark {
                 input type="hidden" form=(form) name=(path) value=(file.path);
+                input type="hidden" form=(form) name=(removed);
                 label { "Line" input type="number" form=(form) name=(line) min="1" placeholder="Any"; }
                 textarea form=(form) name=(comment) rows="2" aria-label={ "Comment on " (file.path) } placeholder="It is sent with your decision" {}
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::Location;
+
+    #[test]
+    fn a_file_is_as_before_only_if_nothing_but_its_numbering_differs() {
+        let file = |patch: &str| ChangedFile {
+            path: Location("a".into()),
+            added: None,
+            removed: None,
+            patch: Some(patch.into()),
+        };
+        let text = "index 1..2\n@@ -1 +1,2 @@\n+check()\n drop()\n";
+        for (then, now, is_same) in [
+            (text, "index 3..4\n@@ -7 +7,2 @@\n+check()\n drop()\n", true),
+            (text, "index 1..2\n@@ -1 +1,2 @@\n drop()\n+check()\n", false),
+            (text, &format!("old mode 100644\nnew mode 100755\n{text}"), false),
+            ("index 1..2\nBinary files differ\n", "index 1..3\nBinary files differ\n", false),
+        ] {
+            let earlier = Diff { subjects: Vec::new(), files: vec![file(then)], unlisted_files: 0 };
+            assert_eq!(is_as_before(&file(now), &earlier), is_same, "{now}");
         }
     }
 }

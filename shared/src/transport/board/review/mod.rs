@@ -11,7 +11,7 @@ use futures_util::future::try_join;
 use maud::{Html, html};
 
 use super::{
-    markdown,
+    markdown, requests,
     transcript::log_link,
     visit::{Page, Visit},
     widgets::{Standing, location, prose, task_link},
@@ -28,7 +28,7 @@ use crate::{
 /// A delivery of an earlier attempt.
 struct Earlier {
     delivery: DeliveryView,
-    /// The visitor reviewed it.
+    /// The visitor reviewed it, and it has not changed since.
     is_own_review: bool,
 }
 
@@ -52,7 +52,7 @@ pub async fn page(visit: &Visit<'_>, task: &TaskView) -> Result<Page> {
                     (Standing::of(task).pill())
                     span { "Attempt " (attempt) " by " (Vec::from_iter(delivery.authors.iter().map(|it| it.as_str())).join(", ")) }
                     @if let Some(usage) = &task.usage { span { "· " (usage.in_words()) } }
-                    a href=(log_link(task, attempt)) { "Transcript" }
+                    a href=(log_link(task, attempt)) target="_blank" { "Transcript" }
                 }
             }
             article #work data-read=(revision) { (work) }
@@ -75,8 +75,12 @@ pub async fn page(visit: &Visit<'_>, task: &TaskView) -> Result<Page> {
 
 /// `form` is the id of the form that comments on lines belong to, if the visitor may make any.
 async fn work(visit: &Visit<'_>, task: &TaskView, delivery: &DeliveryView, form: Option<String>) -> Result<Html> {
-    let (view, earlier) =
-        try_join(visit.call(GetDiff { delivery_id: delivery.id.clone() }), earlier(visit, delivery)).await?;
+    let (view, context) = try_join(
+        visit.call(GetDiff { delivery_id: delivery.id.clone() }),
+        visit.call(GetContext { task_id: task.id.clone() }),
+    )
+    .await?;
+    let earlier = earlier(visit, delivery, context.attempts.into_iter().flat_map(|attempt| attempt.deliveries));
     // It has changed between the two reads. The next poll says so.
     let diff = view.diff.filter(|_| view.revision == delivery.revision);
     let mut earlier_diff = None;
@@ -87,11 +91,12 @@ async fn work(visit: &Visit<'_>, task: &TaskView, delivery: &DeliveryView, form:
         p.inline { (evidence::identity(delivery)) }
         @for artifact in &delivery.artifact_refs { p { (location(artifact)) } }
         @if let Some(body) = task.body() { details.panel { summary { "What was asked" } (markdown::render(body)) } }
+        @for answer in &context.answers { div.panel { (prose(answer.question.as_deref())) (requests::answer(&answer.decision)) } }
         @if let Some(earlier) = &earlier { (since(earlier, delivery, diff.as_ref().zip(earlier_diff.as_ref()))) }
         @if let Some(summary) = &delivery.summary { section.panel { h2 { "Report" } (markdown::render(summary)) } }
         @if !delivery.commits.is_empty() { (commits(delivery, diff.as_ref())) }
         @match &diff {
-            Some(diff) => (diff::files(diff, earlier_diff.as_ref(), delivery, form.as_deref())),
+            Some(diff) => (diff::files(diff, earlier.as_ref().map(|it| &it.delivery).zip(earlier_diff.as_ref()), delivery, form.as_deref())),
             None if delivery.head.is_some() => p.banner { "Its worker gave no diff, so read these commits in the repository." },
             None => {}
         }
@@ -99,16 +104,21 @@ async fn work(visit: &Visit<'_>, task: &TaskView, delivery: &DeliveryView, form:
 }
 
 /// The last delivery that the visitor reviewed, or else the last that anyone passed a verdict on.
-async fn earlier(visit: &Visit<'_>, delivery: &DeliveryView) -> Result<Option<Earlier>> {
-    let attempts = visit.call(GetContext { task_id: delivery.task_id.clone() }).await?.attempts;
+fn earlier(
+    visit: &Visit<'_>,
+    delivery: &DeliveryView,
+    deliveries: impl Iterator<Item = DeliveryView>,
+) -> Option<Earlier> {
     let is_judged = |other: &DeliveryView| !other.reviews.is_empty() || other.sent_back.is_some();
-    let deliveries = attempts.into_iter().flat_map(|attempt| attempt.deliveries);
     let judged =
         deliveries.filter(|other| other.created_at < delivery.created_at && is_judged(other)).map(|delivery| Earlier {
-            is_own_review: delivery.reviews.iter().any(|review| review.reviewer == visit.caller.name),
+            is_own_review: delivery
+                .reviews
+                .iter()
+                .any(|review| review.is_current && review.reviewer == visit.caller.name),
             delivery,
         });
-    Ok(judged.min_by_key(|earlier| !earlier.is_own_review))
+    judged.min_by_key(|earlier| !earlier.is_own_review)
 }
 
 fn since(earlier: &Earlier, delivery: &DeliveryView, diffs: Option<(&Diff, &Diff)>) -> Html {

@@ -72,6 +72,7 @@ impl Consequences {
                 p { strong { (heading) } }
                 ul.bullets { @for (id, title) in *tasks { li { a href=(task_link(id)) { (title) } } } }
             }
+            @if !self.starts.is_empty() { p { "Once one of them has started, this task can't be reopened until that attempt ends." } }
             @if self.is_incomplete { p { "More tasks wait for it than can be listed. They may start too." } }
             @else if lists.iter().all(|(_, tasks)| tasks.is_empty()) { p { "No task waits for it." } }
         }
@@ -84,7 +85,7 @@ pub async fn page(visit: &Visit<'_>, task: &TaskView) -> Result<Page> {
     // An open page keeps what it first showed, and says which that was when it asks for news.
     let foreseen = visit.asked_label("read").map_or(present.clone(), |label| label.0);
     let controls = html! {
-        (text_box("reason", "Why it is cancelled", true))
+        (text_box("reason", "Why it is cancelled (required)", true))
         div.inline { button.danger { "Cancel task" } a.button href=(task_link(&task.id)) { "Keep it" } }
     };
     let given = [("task_id", task.id.as_str()), ("foreseen", &foreseen)];

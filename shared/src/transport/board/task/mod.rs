@@ -51,7 +51,7 @@ pub async fn page(visit: &Visit<'_>, task: &TaskView) -> Result<Page> {
                 (transcript)
                 (answers)
                 (attempts)
-                (dependencies(visit, task, &drawing).await?)
+                (dependencies(visit, task, drawing).await?)
                 (comments)
             }
             aside #history { (history) }
@@ -84,7 +84,7 @@ async fn answers(visit: &Visit<'_>, task: &TaskView) -> Result<Html> {
     })
 }
 
-async fn dependencies(visit: &Visit<'_>, task: &TaskView, drawing: &Drawing) -> Result<Html> {
+async fn dependencies(visit: &Visit<'_>, task: &TaskView, drawing: Drawing) -> Result<Html> {
     let can_wait = !task.state.is_terminal() && task.run_id.is_none();
     let mut candidates = if can_wait { planning::candidates(visit, &task.ring).await? } else { Vec::new() };
     candidates.retain(|other| other.id != task.id && !task.blocked_by.contains(&other.id));
@@ -103,7 +103,7 @@ async fn dependencies(visit: &Visit<'_>, task: &TaskView, drawing: &Drawing) -> 
                     "Dependencies"
                     @if has_edges { a.end href=(link(&[("task", task.id.as_str()), ("view", "graph")])) { "See them all" } }
                 }
-                @if has_edges { (graph::picture(drawing, Some(&task.id), 1)) }
+                @if has_edges { (graph::neighbours(drawing, &task.id)) }
                 @if !candidates.is_empty() { (Form::new(visit, "tasks.dependencies.add", &this).around("inline", choice)) }
             }
         }

@@ -3,13 +3,17 @@
 use maud::{Html, html};
 
 use crate::{
-    commands::{rings::status::GetRingStatus, signals::get::GetSignal, tasks::explain::ExplainTask},
+    commands::{
+        rings::status::{GetRingStatus, RunnerItem},
+        signals::get::GetSignal,
+        tasks::explain::ExplainTask,
+    },
     domain::{HoldReason, Result, TaskState, rules::ObstacleCode},
     transport::board::{
         forms::Form,
         requests,
         visit::{Visit, link},
-        widgets::{Standing, task_link, time, with_code},
+        widgets::{Standing, sentence, task_link, time, with_code},
     },
     views::{DependencyView, Drawing, TaskView},
 };
@@ -73,15 +77,13 @@ fn plain_reason(visit: &Visit<'_>, task: &TaskView, code: ObstacleCode, message:
                 .split_once(' ')
                 .filter(|(first, _)| first.starts_with("delivery:"))
                 .map_or(message.to_owned(), |(_, rest)| format!("its work {rest}"));
-            html! { p.sentence { (with_code(&message)) } }
+            sentence(&message)
         }
         ObstacleCode::Finished
         | ObstacleCode::Claimed
         | ObstacleCode::Assigned
         | ObstacleCode::MissingCapability
-        | ObstacleCode::TooLarge => {
-            html! { p.sentence { (with_code(message)) } }
-        }
+        | ObstacleCode::TooLarge => sentence(message),
     })
 }
 
@@ -99,17 +101,32 @@ fn cause_of(reason: HoldReason) -> &'static str {
 }
 
 async fn want_of_a_worker(visit: &Visit<'_>, task: &TaskView) -> Result<Html> {
-    let runners = visit.call(GetRingStatus { name: task.ring.clone(), brief: Some(true) }).await?.runners;
-    let mut presences = runners.iter().map(|runner| &runner.presence);
-    let is_served = presences.any(|it| task.base_repo.as_ref().map_or(!it.needs_repo, |repo| it.repos.contains(repo)));
+    let status = visit.call(GetRingStatus { name: task.ring.clone(), brief: Some(true) }).await?;
+    let serves = |it: &&RunnerItem| {
+        task.base_repo.as_ref().map_or(!it.presence.needs_repo, |repo| it.presence.repos.contains(repo))
+    };
+    let serving = Vec::from_iter(status.runners.iter().filter(serves));
+    let able =
+        Vec::from_iter(serving.iter().filter(|it| task.assignee.as_ref().is_none_or(|name| *name == it.identity)));
+    let pause_of = |runner: &RunnerItem| {
+        status.runner_pauses.iter().find(|it| it.identity == runner.identity && it.runner == runner.runner)
+    };
+    let pauses: Option<Vec<_>> = able.iter().map(|runner| pause_of(runner)).collect();
     Ok(html! {
         p {
-            @match (is_served, &task.base_repo) {
-                (true, _) => "It is ready, and waits for a runner to be free. ",
-                (false, Some(repo)) => { "It is ready, but no runner serves the repository " code { (repo) } ". " }
-                (false, None) => "It is ready, but no runner is taking tasks that have no repository. ",
+            @if serving.is_empty() {
+                @match &task.base_repo {
+                    Some(repo) => { "It is ready, but no runner serves the repository " code { (repo) } ". " }
+                    None => "It is ready, but no runner is taking tasks that have no repository. ",
+                }
+                "An agent that takes tasks by itself may still do so. "
+            } @else if able.is_empty() {
+                "It is ready, but no runner works as its assignee. "
+            } @else if let Some(item) = pauses.iter().flatten().next() {
+                "It is ready, but its runner has paused " (item.pause.subject) ": " (item.pause.detail) ". "
+            } @else {
+                "It is ready, and waits for a runner to be free. "
             }
-            @if !is_served { "An agent that takes tasks by itself may still do so. " }
             a href=(link(&[("ring", task.ring.as_str()), ("view", "fleet")])) { "See the runners" }
         }
     })
