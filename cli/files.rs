@@ -3,7 +3,7 @@
 use std::{
     fs::{DirBuilder, File},
     io::{self, Read, Write},
-    os::unix::fs::DirBuilderExt,
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::Path,
 };
 
@@ -37,6 +37,11 @@ pub fn create_private_folder(path: &Path) -> Result<()> {
         .recursive(true)
         .create(path)
         .with_context(|| format!("can't create the folder {}", path.display()))
+}
+
+/// Only its owner can read the file. It is emptied if it exists.
+pub fn create_private(path: &Path) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(true).mode(0o600).open(path)
 }
 
 /// Only its owner can read the file, and a crash leaves either all of it or what was there before.

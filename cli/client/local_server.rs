@@ -32,7 +32,7 @@ pub struct LocalServer {
 
 /// For the server that has the folder's store open. It counts as running until the result is dropped.
 pub fn announce(folder: &Path, url: &str) -> Result<File> {
-    let mut file = File::create(folder.join(ADDRESS_FILE))?;
+    let mut file = files::create_private(&folder.join(ADDRESS_FILE))?;
     let server = LocalServer { url: url.into(), process_id: std::process::id().try_into()? };
     file.write_all(to_json(&server).as_bytes())?;
     file.lock()?;
@@ -68,7 +68,7 @@ pub fn start_unless_running(folder: &Path) -> Result<String> {
     let log = folder.join(LOG_FILE);
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["serve", "--on-demand", "--listen", &format!("127.0.0.1:{port}"), "--data"]).arg(folder);
-    command.current_dir("/").stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&log)?);
+    command.current_dir("/").stdin(Stdio::null()).stdout(Stdio::null()).stderr(files::create_private(&log)?);
     let (mut child, began) = (command.spawn().context("can't start a server")?, Instant::now());
     loop {
         if let Some(server) = running(folder) {

@@ -1,6 +1,11 @@
 //! Google's Gemini CLI.
 
-use std::{collections::BTreeMap, ffi::OsString, fs};
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use anyhow::Result;
 use chorus_shared::domain::Usage;
@@ -10,6 +15,8 @@ use tokio::process::Command;
 
 use super::{Dialect, MCP_ARGUMENTS, MCP_VARIABLES, Report, Turn, permissions, report::words_in};
 use crate::machine::{output::Lines, process::chorus_program};
+
+const SETTINGS_FOLDER: &str = ".gemini";
 
 #[derive(Default)]
 pub struct Gemini {
@@ -56,19 +63,37 @@ struct Tokens {
     models: BTreeMap<String, Tokens>,
 }
 
+/// Gemini takes settings only from the tree, from the user's home, and from folders that root alone can write. So these
+/// go in the tree for the length of a turn. The first hides both from git.
+fn settings_files(folder: &Path) -> [(PathBuf, String); 2] {
+    let variables = Map::from_iter(MCP_VARIABLES.map(|name| (name.to_owned(), format!("${name}").into())));
+    let settings = json!({
+        "mcpServers": {"chorus": {"command": chorus_program(), "args": MCP_ARGUMENTS, "env": variables}},
+        "security": {"environmentVariableRedaction": {"allowed": MCP_VARIABLES}},
+    });
+    [
+        (folder.join(".gitignore"), "# Chorus wrote these.\n/.gitignore\n/settings.json\n".into()),
+        (folder.join("settings.json"), settings.to_string()),
+    ]
+}
+
+/// A project's own files are left as they are.
+fn write_settings(folder: &Path) -> io::Result<()> {
+    let files = settings_files(folder);
+    if folder.is_symlink() || files.iter().any(|(path, _)| path.symlink_metadata().is_ok()) {
+        return Ok(());
+    }
+    fs::create_dir_all(folder)?;
+    files.iter().try_for_each(|(path, text)| fs::write(path, text))
+}
+
 impl Dialect for Gemini {
     fn grants(&self) -> &'static str {
         permissions::GRANTS
     }
 
     fn configure(&self, command: &mut Command, turn: &Turn<'_>, extra: &[OsString]) -> Result<()> {
-        let variables = Map::from_iter(MCP_VARIABLES.map(|name| (name.to_owned(), format!("${name}").into())));
-        let settings = json!({
-            "mcpServers": {"chorus": {"command": chorus_program(), "args": MCP_ARGUMENTS, "env": variables}},
-            "security": {"environmentVariableRedaction": {"allowed": MCP_VARIABLES}},
-        });
-        let settings_file = turn.settings_folder.join("gemini-settings.json");
-        fs::write(&settings_file, settings.to_string())?;
+        write_settings(&turn.tree.join(SETTINGS_FOLDER))?;
         // A JSON list of strings is valid TOML too.
         let shell = json!(permissions::allowed_commands(turn.check));
         let policy_file = turn.settings_folder.join("gemini-policy.toml");
@@ -76,8 +101,8 @@ impl Dialect for Gemini {
         let shell_rule = format!("{allow}\ntoolName = 'run_shell_command'\ncommandPrefix = {shell}\n");
         fs::write(&policy_file, format!("{shell_rule}\n{allow}\nmcpName = 'chorus'\ntoolName = '*'\n"))?;
 
-        command.env("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", settings_file).arg("--policy").arg(policy_file);
-        command.args(["--skip-trust", "--output-format", "stream-json"]);
+        command.env("GEMINI_CLI_TRUST_WORKSPACE", "true").arg("--policy").arg(policy_file);
+        command.args(["--output-format", "stream-json"]);
         // Gemini refuses a second choice of mode.
         let chooses_mode = |argument: &OsString| {
             ["-y", "--yolo", "--approval-mode"]
@@ -88,6 +113,17 @@ impl Dialect for Gemini {
         }
         command.args(turn.resume.iter().flat_map(|id| ["--resume", id])).args(extra);
         Ok(())
+    }
+
+    fn tidy(&self, tree: &Path) {
+        let folder = tree.join(SETTINGS_FOLDER);
+        for (path, text) in settings_files(&folder) {
+            if path.is_file() && fs::read(&path).is_ok_and(|found| found == text.as_bytes()) {
+                let _ = fs::remove_file(path);
+            }
+        }
+        // This fails if the project has files of its own there.
+        let _ = fs::remove_dir(folder);
     }
 
     fn read_event(&mut self, line: &str, report: &mut Report) -> serde_json::Result<()> {

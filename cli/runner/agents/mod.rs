@@ -53,6 +53,9 @@ pub trait Dialect {
     /// Adds the arguments and settings. The prompt comes on standard input.
     fn configure(&self, command: &mut Command, turn: &Turn<'_>, extra: &[OsString]) -> Result<()>;
 
+    /// Takes out whatever `configure` put in the tree, once the turn is over.
+    fn tidy(&self, _tree: &Path) {}
+
     /// Reads a line of standard output. It is an error if the line is no event that this agent is known to send.
     fn read_event(&mut self, line: &str, report: &mut Report) -> serde_json::Result<()>;
 

@@ -101,7 +101,11 @@ impl Attempt<'_> {
             listener.hear(stream, bytes, log);
             count(&listener.report);
         });
-        let exit = exit.await?;
+        let exit = exit.await;
+        if let Some(dialect) = self.agent.dialect() {
+            dialect.tidy(&prepared.tree);
+        }
+        let exit = exit?;
         let heard = listener.into_inner().finish(log);
         count(&heard.report);
         // The two streams are read side by side, so a flood of output may have pushed out the error that followed it.

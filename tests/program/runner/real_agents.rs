@@ -48,6 +48,8 @@ impl Lab {
         let model = Server::start(python);
 
         let mut shop = Workshop::new();
+        // Gemini ignores some settings unless root alone can write their folders, which is not so on a user's machine.
+        shop.shell("chmod g+w .");
         for line in shop.shell(&format!("MOCK={}; . {FILES}/home.sh; env", model.url)).lines() {
             let (name, value) = line.split_once('=').unwrap();
             shop.home.variables.push((name.to_owned().leak(), value.into()));
@@ -89,6 +91,8 @@ impl Lab {
         let found = json!([run["state"], run["summary"], delivery["checks"][0]["status"]]);
         assert_eq!(found, json!(["completed", summary, "passed"]), "{}", self.shop.log(task));
         assert_has(&self.shop.shell(&format!("git -C shop show {}:greeting.py", delivery["branch"])), "'hello'");
+        let changed = self.shop.shell(&format!("git -C shop diff --name-only main {}", delivery["branch"]));
+        assert_eq!(changed.trim(), "greeting.py");
     }
 }
 

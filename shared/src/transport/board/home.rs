@@ -97,7 +97,10 @@ fn member_meant<'a>(typed: &str, members: &'a [Name]) -> Option<&'a Name> {
 async fn results(visit: &Visit<'_>, ring: &Name, members: &[Name]) -> Result<Page> {
     let group = OPEN.iter().chain(&ENDED).find(|group| group.key == visit.asked("state"));
     let typed = visit.asked("assignee");
-    let agent = member_meant(typed, members).cloned().or(typed.parse().ok()).filter(|_| !typed.is_empty());
+    let agent = member_meant(typed, members)
+        .cloned()
+        .or(typed.trim_start_matches('@').parse().ok())
+        .filter(|_| !typed.is_empty());
     let paging = Paging {
         start: PageStart { limit: Some(limits::PAGE_ROWS), after: visit.asked_label("after") },
         reverse: Some(true),

@@ -22,6 +22,7 @@ use crate::{
 pub const WAS: &str = "was.";
 const BLOCKER: &str = "blocked_by.";
 const CANDIDATES_OF_EACH_STATE: usize = 25;
+const PAGES_OF_IDENTITIES: usize = 10;
 const EDITABLE: [&str; 9] =
     ["title", "body", "priority", "assignee", "base_repo", "base_branch", "capabilities", "expects", "done_when"];
 const GATES: [(&str, &str); 4] = [
@@ -180,8 +181,14 @@ pub fn read_plan(input: &mut Map<String, Value>) -> Result<()> {
 }
 
 pub async fn members(visit: &Visit<'_>, ring: &Name) -> Result<Vec<Name>> {
-    let identities = visit.call(ListIdentities { paging: Paging::first(limits::PAGE_ROWS) }).await?.identities;
-    Ok(identities.into_iter().filter(|identity| identity.can_enter(ring)).map(|identity| identity.name).collect())
+    let (mut names, mut next) = (Vec::new(), Some(Paging::first(limits::PAGE_ROWS)));
+    for _ in 0..PAGES_OF_IDENTITIES {
+        let Some(paging) = next else { break };
+        let page = visit.call(ListIdentities { paging }).await?;
+        names.extend(page.identities.into_iter().filter(|it| it.can_enter(ring)).map(|identity| identity.name));
+        next = Paging::first(limits::PAGE_ROWS).following(page.end);
+    }
+    Ok(names)
 }
 
 /// The newest unfinished tasks, for choosing a blocker from.
