@@ -54,9 +54,9 @@ fn runners(status: &RingStatus) -> Html {
     }
 }
 
-fn runner(status: &RingStatus, RunnerItem { identity, runner, presence }: &RunnerItem) -> Html {
-    let pauses =
-        Vec::from_iter(status.runner_pauses.iter().filter(|it| it.identity == *identity && it.runner == *runner));
+fn runner(status: &RingStatus, item: &RunnerItem) -> Html {
+    let RunnerItem { identity, runner, presence } = item;
+    let pauses = status.pauses_of(item);
     let (colour, state) = match (presence.working, pauses.is_empty() && !status.paused) {
         (1.., _) => ("running", "Working"),
         (0, false) => ("blocked", "Paused"),

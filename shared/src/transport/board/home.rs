@@ -52,7 +52,7 @@ const ENDED: [Group; 3] = [
 
 pub async fn page(visit: &Visit<'_>, ring: &Name) -> Result<Page> {
     let members = planning::members(visit, ring).await?;
-    if ["search", "assignee", "state"].iter().any(|field| !visit.asked(field).is_empty()) {
+    if is_filtered(visit) {
         return results(visit, ring, &members).await;
     }
     let (lists, status, activity) = try_join3(
@@ -84,6 +84,10 @@ pub async fn page(visit: &Visit<'_>, ring: &Name) -> Result<Page> {
         div #columns .columns { @for column in columns { (column) } }
     };
     Ok(Page::new(ring, content).followed_closely(!status.live_runs.is_empty() || status.counts.landing.value > 0))
+}
+
+fn is_filtered(visit: &Visit<'_>) -> bool {
+    ["search", "assignee", "state"].iter().any(|field| !visit.asked(field).is_empty())
 }
 
 /// People write a name as `@bot3` or `Bot 3`.
@@ -138,7 +142,6 @@ async fn results(visit: &Visit<'_>, ring: &Name, members: &[Name]) -> Result<Pag
 }
 
 fn filters(visit: &Visit<'_>, ring: &Name, members: &[Name]) -> Html {
-    let is_filtered = ["search", "assignee", "state"].iter().any(|field| !visit.asked(field).is_empty());
     html! {
         form.inline.filters #filters role="search" action="board" {
             input type="hidden" name="ring" value=(ring);
@@ -153,7 +156,7 @@ fn filters(visit: &Visit<'_>, ring: &Name, members: &[Name]) -> Html {
                 }
             }
             button { "Filter" }
-            @if is_filtered { a href=(link(&[("ring", ring.as_str())])) { "Clear" } }
+            @if is_filtered(visit) { a href=(link(&[("ring", ring.as_str())])) { "Clear" } }
         }
     }
 }

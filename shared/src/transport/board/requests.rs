@@ -35,6 +35,10 @@ pub fn answer(decision: &Decision) -> Html {
     }
 }
 
+pub fn answered(question: Option<&str>, decision: &Decision) -> Html {
+    html! { div.panel { (prose(question)) (answer(decision)) } }
+}
+
 /// For an open request. Someone who may not decide it is told who may.
 pub fn controls(visit: &Visit<'_>, signal: &SignalView) -> Html {
     let is_party = visit.caller.is_admin || is_addressed_to_visitor(visit, signal);

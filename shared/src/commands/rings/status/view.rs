@@ -105,6 +105,11 @@ pub struct LanderItem {
 }
 
 impl RingStatus {
+    pub fn pauses_of(&self, runner: &RunnerItem) -> Vec<&PauseItem> {
+        let is_its_own = |item: &&PauseItem| item.identity == runner.identity && item.runner == runner.runner;
+        self.runner_pauses.iter().filter(is_its_own).collect()
+    }
+
     /// The submitted work that no lander is moving on.
     pub fn not_landing(&self) -> (Vec<&Item>, Count) {
         let items = Vec::from_iter(self.submitted.iter().filter(|item| !item.is_landing()));

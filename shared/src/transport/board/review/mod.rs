@@ -91,7 +91,7 @@ async fn work(visit: &Visit<'_>, task: &TaskView, delivery: &DeliveryView, form:
         p.inline { (evidence::identity(delivery)) }
         @for artifact in &delivery.artifact_refs { p { (location(artifact)) } }
         @if let Some(body) = task.body() { details.panel { summary { "What was asked" } (markdown::render(body)) } }
-        @for answer in &context.answers { div.panel { (prose(answer.question.as_deref())) (requests::answer(&answer.decision)) } }
+        @for answer in &context.answers { (requests::answered(answer.question.as_deref(), &answer.decision)) }
         @if let Some(earlier) = &earlier { (since(earlier, delivery, diff.as_ref().zip(earlier_diff.as_ref()))) }
         @if let Some(summary) = &delivery.summary { section.panel { h2 { "Report" } (markdown::render(summary)) } }
         @if !delivery.commits.is_empty() { (commits(delivery, diff.as_ref())) }

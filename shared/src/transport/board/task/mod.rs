@@ -78,7 +78,7 @@ async fn answers(visit: &Visit<'_>, task: &TaskView) -> Result<Html> {
         @if !answers.is_empty() {
             section #answers {
                 h2 { "Answers" }
-                @for answer in &answers { div.panel { (prose(answer.question.as_deref())) (requests::answer(&answer.decision)) } }
+                @for answer in &answers { (requests::answered(answer.question.as_deref(), &answer.decision)) }
             }
         }
     })

@@ -108,10 +108,8 @@ async fn want_of_a_worker(visit: &Visit<'_>, task: &TaskView) -> Result<Html> {
     let serving = Vec::from_iter(status.runners.iter().filter(serves));
     let able =
         Vec::from_iter(serving.iter().filter(|it| task.assignee.as_ref().is_none_or(|name| *name == it.identity)));
-    let pause_of = |runner: &RunnerItem| {
-        status.runner_pauses.iter().find(|it| it.identity == runner.identity && it.runner == runner.runner)
-    };
-    let pauses: Option<Vec<_>> = able.iter().map(|runner| pause_of(runner)).collect();
+    // It is None if any of them has no pause.
+    let pauses: Option<Vec<_>> = able.iter().map(|runner| status.pauses_of(runner).first().copied()).collect();
     Ok(html! {
         p {
             @if serving.is_empty() {
